@@ -25,13 +25,13 @@ import httpx
 import numpy as np
 import psutil
 
+from streamproc.desk.desk import create_review
+from streamproc.desk.progress import board_of
 from streamproc.events.paper import Paper
 from streamproc.events.review import Review
 from streamproc.events.team import Team
 from streamproc.runners.opening import open_runner
 from streamproc.settings import Settings
-from streamproc.workspace.desk import create_review
-from streamproc.workspace.progress import board_of
 
 REVIEWERS = tuple(f"reviewer{number}" for number in range(10))
 DECISIONS_EACH = 80

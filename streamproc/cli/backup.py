@@ -16,8 +16,8 @@ File = Annotated[Path, typer.Argument(metavar="FILE")]
 @commands.command()
 def backup(context: typer.Context, file: File) -> None:
     """Copy everything into one file, this home's users included. Workers may keep running."""
+    from streamproc.operations.backup import back_up
     from streamproc.web.accounts import Accounts
-    from streamproc.workspace.backup import back_up
 
     with opened(context) as runner:
         back_up(runner, file, Accounts(runner.settings.home).hashes())
@@ -27,8 +27,8 @@ def backup(context: typer.Context, file: File) -> None:
 @commands.command()
 def restore(context: typer.Context, file: File) -> None:
     """Fill an empty home, or an unused prefix on Kafka, from a backup made on either."""
+    from streamproc.operations.backup import restore
     from streamproc.web.accounts import Accounts
-    from streamproc.workspace.backup import restore
 
     with writing(context) as runner:
         left_out = Accounts(runner.settings.home).restore(restore(runner, file))

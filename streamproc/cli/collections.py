@@ -39,7 +39,7 @@ def import_(
     from streamproc.collections.tables import derived
     from streamproc.events.collections import Collection
     from streamproc.events.wire import validate
-    from streamproc.workspace.collections import import_collections
+    from streamproc.jobs.collections import import_collections
 
     with writing(context) as runner:
         source = JobFile(file, runner.observer, whole=replace)
@@ -57,7 +57,7 @@ def readers(context: typer.Context, file: File, replace: Replace = False, format
     """Add or update readers: specialty, profession, institution and last login."""
     from streamproc.events.collections import Reader
     from streamproc.events.wire import validate
-    from streamproc.workspace.collections import import_readers
+    from streamproc.jobs.collections import import_readers
 
     with writing(context) as runner:
         source = JobFile(file, runner.observer, whole=replace)
@@ -70,7 +70,7 @@ def interactions(
 ) -> None:
     """Add what readers did: `user`, `paper`, `kind`, and perhaps `dwell` and `date`."""
     from streamproc.collections.tables import interactions_in
-    from streamproc.workspace.collections import import_interactions
+    from streamproc.jobs.collections import import_interactions
 
     with writing(context) as runner:
         source = JobFile(file, runner.observer, whole=replace)
@@ -82,7 +82,7 @@ def interactions(
 def train(context: typer.Context, settings: SettingsFile = None, format: FormatOption = Format.TABLE) -> None:
     """Clean all that was imported, choose settings by validation, and fit. JSON Lines also hold the counts."""
     from streamproc.events.collections import CollectionSettings
-    from streamproc.workspace.collections import train
+    from streamproc.jobs.collections import train
 
     with writing(context) as runner:
         counts, model = train(runner, settings_in(settings, CollectionSettings))
@@ -100,8 +100,8 @@ def recommend(
     format: FormatOption = Format.JSONL,
 ) -> None:
     """Each reader's best collections or papers, leaving out what they already have."""
-    from streamproc.workspace.collections import Adviser
-    from streamproc.workspace.jobs import with_progress
+    from streamproc.jobs.collections import Adviser
+    from streamproc.jobs.jobs import with_progress
 
     columns: Columns[Suggestion] = {
         "user": lambda it: it.user,
@@ -130,7 +130,7 @@ def evaluate(
     """Hide a fifth of what readers liked, train on the rest, and give precision@K and recall@K. Nothing is stored."""
     from streamproc.collections.evaluation import Result, evaluate
     from streamproc.events.collections import CollectionSettings
-    from streamproc.workspace.collections import library_of
+    from streamproc.jobs.collections import library_of
 
     with opened(context) as runner:
         library = library_of(runner, settings_in(settings, CollectionSettings))
@@ -149,7 +149,7 @@ def evaluate(
 def titles(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
     """Name each collection after its top MeSH terms by Tf-Idf."""
     from streamproc.collections.titles import titles
-    from streamproc.workspace.collections import imported
+    from streamproc.jobs.collections import imported
 
     with opened(context) as runner:
         named = titles(imported(runner))

@@ -39,11 +39,11 @@ def demo() -> None:
 
 
 def _run(runner: "Runner") -> None:
-    from streamproc.workspace.ingest import ingest
-    from streamproc.workspace.papers import decide
-    from streamproc.workspace.receipts import Source
-    from streamproc.workspace.reviews import History, add_review, describe_review
-    from streamproc.workspace.scores import scores
+    from streamproc.desk.papers import decide
+    from streamproc.desk.reviews import History, add_review, describe_review
+    from streamproc.desk.scores import scores
+    from streamproc.imports.ingest import ingest
+    from streamproc.imports.receipts import Source
 
     def sample(name: str) -> Source:
         return Source.file(SAMPLE / f"made-up-{name}.csv", runner.observer)

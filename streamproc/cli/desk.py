@@ -40,10 +40,10 @@ def serve(
     """Serve the reviewer's desk and its HTTP API until stopped."""
     import uvicorn
 
+    from streamproc.desk.desk import Desk
     from streamproc.web.app import create_app
     from streamproc.web.guard import is_loopback
     from streamproc.web.sessions import Sessions
-    from streamproc.workspace.desk import Desk
 
     settings = settings_of(context)
     sessions = Sessions(_accounts(context)) if sign_in or not is_loopback(host) else None
@@ -121,8 +121,8 @@ def _work(settings: "Settings") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     from multiprocessing import parent_process
 
+    from streamproc.feeds.managing import run_due
     from streamproc.runners.worker import EmbeddedWorker
-    from streamproc.workspace.feeds import run_due
 
     worker, desk = EmbeddedWorker(settings), parent_process()
     worker.repeat(lambda runner: runner.settle(), seconds=0.5)

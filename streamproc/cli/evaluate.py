@@ -16,10 +16,10 @@ from streamproc.cli.review import ModelName, Target
 from streamproc.errors import UserError
 
 if TYPE_CHECKING:
+    from streamproc.desk.backtest import Comparison
     from streamproc.evaluation.corpus import Screened
     from streamproc.evaluation.replay import Replay
     from streamproc.events.paper import Paper
-    from streamproc.workspace.backtest import Comparison
 
 commands = typer.Typer()
 
@@ -99,8 +99,8 @@ def backtest(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Train on a review's earlier papers and replay the rest: what would it have found, missed and cost to read?"""
+    from streamproc.desk import backtest
     from streamproc.evaluation.account import account
-    from streamproc.workspace import backtest
 
     [changes] = backtest.variants(
         model=None if model is None else [model], recall_target=None if recall_target is None else [recall_target]
@@ -148,8 +148,8 @@ def evaluate(
 ) -> None:
     """Backtest many reviews. Repeat a model or text option to compare every combination."""
     from streamproc.cli.progress import ProgressBars
+    from streamproc.desk.backtest import compare, screened, variants
     from streamproc.evaluation.measures import summary
-    from streamproc.workspace.backtest import compare, screened, variants
 
     text = {"stop_words": stop_words, "numbers": numbers, "word_forms": word_forms}
     compared = variants(model=model, encoder=encoder, recall_target=recall_target, **text)

@@ -56,7 +56,7 @@ def add(
     ] = None,
 ) -> None:
     """Add a feed, and print its id."""
-    from streamproc.workspace.feeds import add_feed
+    from streamproc.feeds.managing import add_feed
 
     with opened(context) as runner:
         added = add_feed(
@@ -79,7 +79,7 @@ def add(
 @feed.command("list")
 def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
     """Each feed, its health, and the date up to which it is complete."""
-    from streamproc.workspace.feeds import list_feeds
+    from streamproc.feeds.managing import list_feeds
 
     with opened(context) as runner:
         show_events(format, list_feeds(runner), _COLUMNS)
@@ -88,7 +88,7 @@ def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
 @feed.command()
 def remove(context: typer.Context, feed_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Stop a feed. The papers that it brought stay."""
-    from streamproc.workspace.feeds import remove_feed
+    from streamproc.feeds.managing import remove_feed
 
     with opened(context) as runner:
         remove_feed(runner, feed_id)
@@ -101,7 +101,7 @@ def run(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Run feeds now, whether or not they are due, and print a receipt."""
-    from streamproc.workspace.feeds import run_feeds
+    from streamproc.feeds.managing import run_feeds
 
     with writing(context) as runner:
         outcomes = run_feeds(runner, feed_ids or ())
@@ -117,7 +117,7 @@ def run(
 @review.command()
 def enrich(context: typer.Context, review_id: Id, format: FormatOption = Format.TABLE) -> None:
     """Fill in abstracts, topics, references and citing papers from OpenAlex and PubMed."""
-    from streamproc.workspace import enrich
+    from streamproc.feeds import enrich
 
     with writing(context) as runner:
         result = enrich.enrich(runner, review_id)

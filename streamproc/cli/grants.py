@@ -43,7 +43,7 @@ def import_(context: typer.Context, file: File, replace: Replace = False, format
     """Add or update grants. If there is a model, it is trained again, so that they can be linked."""
     from streamproc.events.grants import Grant
     from streamproc.events.wire import validate
-    from streamproc.workspace import grants, jobs
+    from streamproc.jobs import grants, jobs
 
     with writing(context) as runner:
         source = JobFile(file, runner.observer, whole=replace)
@@ -65,7 +65,7 @@ def train(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Learn to link from papers whose grants are known. All decisions on links so far count too."""
-    from streamproc.workspace import grants
+    from streamproc.jobs import grants
 
     with writing(context) as runner:
         summary = grants.train(runner, _funded(runner, file) if file else None, funder or ())
@@ -84,8 +84,8 @@ def link(
     format: FormatOption = Format.JSONL,
 ) -> None:
     """Print the links that reach the threshold for 95% precision, and store nothing."""
-    from streamproc.workspace.grants import model_of
-    from streamproc.workspace.jobs import in_batches
+    from streamproc.jobs.grants import model_of
+    from streamproc.jobs.jobs import in_batches
 
     papers = linked = 0
 
@@ -108,7 +108,7 @@ def link(
 @commands.command()
 def streamed(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
     """The links made on the stream that nobody has rejected, oldest first."""
-    from streamproc.workspace import grants
+    from streamproc.jobs import grants
 
     with reading(context) as runner:
         show_events(format, grants.streamed(runner), _LINK_COLUMNS)
@@ -123,7 +123,7 @@ def decide(
     reviewer: Reviewer = "",
 ) -> None:
     """Confirm or reject a link. The next training learns from it."""
-    from streamproc.workspace.grants import decide
+    from streamproc.jobs.grants import decide
 
     with writing(context) as runner:
         say_recorded(decide(runner, paper, grant, decision.value, reviewer))
@@ -145,7 +145,7 @@ def evaluate(
     """Train on the earliest 70% of the papers, and compare ways of linking on the rest. Nothing is stored."""
     from streamproc.grants.breakdown import GRANT_AGE
     from streamproc.grants.evaluation import evaluate
-    from streamproc.workspace import grants
+    from streamproc.jobs import grants
 
     with opened(context) as runner:
         papers = _funded(runner, file) if file else grants.training_papers(runner)
@@ -165,7 +165,7 @@ def _funded(runner: "Runner", file: Path) -> list["FundedPaper"]:
 
 
 def _say_trained(runner: "Runner", summary: "Summary") -> None:
-    from streamproc.workspace.jobs import card_of
+    from streamproc.jobs.jobs import card_of
 
     say(f"Trained on {summary.grants:,} grants and {summary.papers:,} papers.")
     if summary.caveat:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from streamproc.events.jobs import Said
     from streamproc.events.paper import Paper
     from streamproc.formats.records import Reading, Unreadable
+    from streamproc.jobs.jobs import Changes
     from streamproc.runners.runner import Observer
-    from streamproc.workspace.jobs import Changes
 
 T = TypeVar("T")
 Row: TypeAlias = "tuple[int, dict[str, Any]] | Unreadable"
@@ -64,7 +64,7 @@ class JobFile:
 
     def _items(self) -> Iterator["Reading | Unreadable"]:
         from streamproc.events.paper import Notice
-        from streamproc.workspace.receipts import Source
+        from streamproc.imports.receipts import Source
 
         return (one for one in Source.file(self._path, self._observer).items if not isinstance(one, Notice))
 

@@ -22,8 +22,8 @@ def worker(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: the first free from 9464]")] = None,
 ) -> None:
     """Run the stages, and the feeds that are due, until stopped."""
+    from streamproc.feeds.managing import run_due
     from streamproc.runners.opening import open_worker
-    from streamproc.workspace.feeds import run_due
 
     open_worker(settings_of(context)).run(host, port, chores=[run_due])
 
@@ -35,7 +35,7 @@ def status(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Lag, outcomes, dead letters, parked decisions, models and feeds."""
-    from streamproc.workspace import status
+    from streamproc.operations import status
 
     with opened(context) as runner:
         health = status.wait(runner) if wait else status.health(runner)
@@ -64,7 +64,7 @@ def alerts(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Retractions of included papers, worse models and failing feeds."""
-    from streamproc.workspace.feeds import list_feeds
+    from streamproc.feeds.managing import list_feeds
 
     with reading(context) as runner:
         list_feeds(runner)  # raises the alert of a feed that nothing runs
@@ -102,7 +102,7 @@ def retry(
     corrected: Annotated[Path | None, typer.Option(metavar="FILE", help="JSON to send in one letter's place.")] = None,
 ) -> None:
     """Send them to their topics again. A record that is still bad comes back under a new id."""
-    from streamproc.workspace import dead_letters
+    from streamproc.operations import dead_letters
 
     with writing(context) as runner:
         runner.catch_up()
@@ -116,7 +116,7 @@ def retry(
 @dead_letters.command()
 def dismiss(context: typer.Context, ids: LetterIds = None) -> None:
     """Take them off the list."""
-    from streamproc.workspace import dead_letters
+    from streamproc.operations import dead_letters
 
     with writing(context) as runner:
         runner.catch_up()

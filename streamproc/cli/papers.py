@@ -23,8 +23,8 @@ from streamproc.cli.output import (
 from streamproc.cli.receipts import show_receipts
 
 if TYPE_CHECKING:
+    from streamproc.desk.scores import PaperScore
     from streamproc.events.outputs import Recommendation
-    from streamproc.workspace.scores import PaperScore
 
 commands = typer.Typer()
 
@@ -66,8 +66,8 @@ def ingest(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Publish papers, and print a receipt."""
-    from streamproc.workspace.ingest import ingest
-    from streamproc.workspace.receipts import IncompleteImportError, Source
+    from streamproc.imports.ingest import ingest
+    from streamproc.imports.receipts import IncompleteImportError, Source
 
     files = [Path("/dev/stdin") if path == Path("-") else path for path in files]
     for path in files:
@@ -128,7 +128,7 @@ def decide(
     settle: Annotated[bool, typer.Option("--settle", help="This is the last word on a conflict.")] = False,
 ) -> None:
     """Record a decision."""
-    from streamproc.workspace.papers import decide
+    from streamproc.desk.papers import decide
 
     with writing(context) as runner:
         runner.catch_up()
@@ -153,7 +153,7 @@ def score(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Score a file with today's models, and store nothing."""
-    from streamproc.workspace.scores import scores
+    from streamproc.desk.scores import scores
 
     with reading(context) as runner:
         found = scores(runner.store, (one.paper for one in readings([file])), review_id, min_score)
@@ -168,7 +168,7 @@ def explain(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Say why a paper was or was not sent to a review."""
-    from streamproc.workspace.papers import explain
+    from streamproc.desk.papers import explain
 
     with reading(context) as runner:
         why = explain(runner, review_id, paper)
@@ -187,7 +187,7 @@ def explain(
 @commands.command()
 def duplicates(context: typer.Context, review_id: ReviewName, format: FormatOption = Format.TABLE) -> None:
     """A review's merged copies, related versions, and pairs that may be one paper."""
-    from streamproc.workspace.papers import links
+    from streamproc.desk.papers import links
 
     with reading(context) as runner:
         show(format, (link._asdict() for link in links(runner, review_id)), ["paper_id", "link", "other", "title"])
@@ -201,7 +201,7 @@ def merge(
     duplicate: Annotated[str, typer.Argument(metavar="DUPLICATE", help="The paper to merge into it.")],
 ) -> None:
     """Say that two of a review's papers are one."""
-    from streamproc.workspace.papers import merge
+    from streamproc.desk.papers import merge
 
     with writing(context) as runner:
         runner.catch_up()
@@ -216,7 +216,7 @@ def unmerge(
     copy: Annotated[int, typer.Option(help="Which copy, as `streamproc duplicates` numbers them.")] = 2,
 ) -> None:
     """Say that one of a paper's copies is another paper. It then awaits a decision of its own."""
-    from streamproc.workspace.papers import unmerge
+    from streamproc.desk.papers import unmerge
 
     with writing(context) as runner:
         runner.catch_up()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from streamproc.cli.output import Format, say, show
 
 if TYPE_CHECKING:
-    from streamproc.workspace.receipts import Receipt
+    from streamproc.imports.receipts import Receipt
 
 _SHOWN = 20
 

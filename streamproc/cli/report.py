@@ -20,7 +20,7 @@ def report(
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: standard output]")] = None,
 ) -> None:
     """Write a review's report as one HTML page: PRISMA flow, search log, model and methods."""
-    from streamproc.workspace.report import render
+    from streamproc.desk.report import render
 
     with reading(context) as runner:
         page = render(runner, review_id, version).encode()
@@ -35,7 +35,7 @@ def report(
 @review.command()
 def freeze(context: typer.Context, review_id: Id) -> None:
     """Close a version. Its report never changes, and the next one counts from here."""
-    from streamproc.workspace import report
+    from streamproc.desk import report
 
     with opened(context) as runner:
         number = report.freeze(runner, review_id).number
@@ -45,7 +45,7 @@ def freeze(context: typer.Context, review_id: Id) -> None:
 @review.command()
 def versions(context: typer.Context, review_id: Id, format: FormatOption = Format.TABLE) -> None:
     """A review's frozen versions."""
-    from streamproc.workspace import report
+    from streamproc.desk import report
 
     with reading(context) as runner:
         show_events(

@@ -11,7 +11,7 @@ from streamproc.cli.receipts import show_receipts
 from streamproc.errors import UserError
 
 if TYPE_CHECKING:
-    from streamproc.workspace.status import Overview
+    from streamproc.operations.status import Overview
 
 commands = typer.Typer()
 review = typer.Typer(no_args_is_help=True, help="Create, change and look at reviews.")
@@ -56,8 +56,8 @@ def add(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Create a review, or add to one."""
-    from streamproc.workspace.receipts import Source
-    from streamproc.workspace.reviews import History, add_review, describe_review
+    from streamproc.desk.reviews import History, add_review, describe_review
+    from streamproc.imports.receipts import Source
 
     settings = {"recall_target": recall_target, "model": model}
     described = describe_review(review_id, title=title, criteria=criteria, settings=settings)
@@ -82,8 +82,8 @@ def import_(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """One review a file, named after the file, with decisions from its labels."""
-    from streamproc.workspace.receipts import Source
-    from streamproc.workspace.reviews import History, add_review, describe_review
+    from streamproc.desk.reviews import History, add_review, describe_review
+    from streamproc.imports.receipts import Source
 
     named: dict[str, Path] = {}
     for path in files:
@@ -121,7 +121,7 @@ def set_(
     encoder: Annotated[str | None, typer.Option(help="For embeddings: a model's name or folder.")] = None,
 ) -> None:
     """Change a review's question or its model. The retained papers are then scored again."""
-    from streamproc.workspace.reviews import change_review, describe_review
+    from streamproc.desk.reviews import change_review, describe_review
 
     settings = {"recall_target": recall_target, "model": model, "encoder": encoder}
     settings |= {"stop_words": stop_words, "numbers": numbers, "word_forms": word_forms}
@@ -136,7 +136,7 @@ def set_(
 @review.command("list")
 def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
     """Every review's counts, model version and threshold."""
-    from streamproc.workspace.status import overviews
+    from streamproc.operations.status import overviews
 
     with reading(context) as runner:
         show(format, map(_row, overviews(runner.store)), list(_COLUMNS))
@@ -145,7 +145,7 @@ def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
 @review.command("show")
 def show_(context: typer.Context, review_id: Id, format: FormatOption = Format.TABLE) -> None:
     """One review, with the recall and the reading load to expect of its model."""
-    from streamproc.workspace.status import overviews
+    from streamproc.operations.status import overviews
 
     with reading(context) as runner:
         runner.store.ledgers.review(review_id)
@@ -168,7 +168,7 @@ def archive(
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back, and score the retained papers for it.")] = False,
 ) -> None:
     """Stop recommending papers to a review. Its ledger stays."""
-    from streamproc.workspace.reviews import change_review, describe_review
+    from streamproc.desk.reviews import change_review, describe_review
 
     with writing(context) as runner:
         change_review(runner, describe_review(review_id, archived=not undo))
@@ -177,7 +177,7 @@ def archive(
 @review.command("look-back")
 def look_back(context: typer.Context, review_id: Id) -> None:
     """Rebuild the model, and score again the retained papers that were passed over."""
-    from streamproc.workspace.reviews import change_review, describe_review
+    from streamproc.desk.reviews import change_review, describe_review
 
     with writing(context) as runner:
         change_review(runner, describe_review(review_id, look_back=True))

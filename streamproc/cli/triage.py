@@ -39,7 +39,7 @@ def train(
 ) -> None:
     """Choose and fit one classifier a group. All corrections so far count too."""
     from streamproc.events.triage import TriageSettings
-    from streamproc.workspace import triage
+    from streamproc.jobs import triage
 
     with writing(context) as runner:
         chosen = settings_in(settings, TriageSettings)
@@ -54,7 +54,7 @@ def report(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Each group's classifier and thresholds, and how they did on held-out papers."""
-    from streamproc.workspace.triage import model_of
+    from streamproc.jobs.triage import model_of
 
     with opened(context) as runner:
         _show_report(format, model_of(runner).report, trials=trials)
@@ -63,8 +63,8 @@ def report(
 @commands.command()
 def score(context: typer.Context, file: File, format: FormatOption = Format.JSONL) -> None:
     """Score a file for every group, and store nothing. CSV has one row a paper."""
-    from streamproc.workspace.jobs import in_batches
-    from streamproc.workspace.triage import model_of
+    from streamproc.jobs.jobs import in_batches
+    from streamproc.jobs.triage import model_of
 
     with opened(context) as runner:
         batches = map(model_of(runner).score, in_batches(JobFile(file, runner.observer).papers()))
@@ -86,7 +86,7 @@ def streamed(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """The streamed papers that each group should keep or consider, oldest first, as people corrected them."""
-    from streamproc.workspace import triage
+    from streamproc.jobs import triage
 
     with reading(context) as runner:
         only = group and triage.group_named(runner, group)
@@ -109,7 +109,7 @@ def correct(
     reviewer: Reviewer = "",
 ) -> None:
     """Say whether a paper belongs to a group. The next training learns from it."""
-    from streamproc.workspace.triage import correct
+    from streamproc.jobs.triage import correct
 
     with writing(context) as runner:
         say_recorded(correct(runner, paper, group, action.value, reviewer))

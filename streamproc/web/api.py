@@ -6,23 +6,23 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request
 from pydantic import AwareDatetime, BaseModel, ConfigDict, SecretStr
 
+from streamproc.desk.board import Stage
+from streamproc.desk.desk import create_review, set_team
+from streamproc.desk.progress import Batch, progress
+from streamproc.desk.queue import Task
+from streamproc.desk.report import freeze
+from streamproc.desk.reviews import change_review, describe_review
+from streamproc.desk.seat import Ballot, Context, NotFoundError, Sheet
+from streamproc.desk.uploads import imported_decisions
 from streamproc.errors import UserError
 from streamproc.events.feed import FeedHealth
 from streamproc.events.outputs import Alert
 from streamproc.events.team import Stop, Team
+from streamproc.feeds.managing import list_feeds, remove_feed
+from streamproc.imports.receipts import Receipt
 from streamproc.web.pages import feeds, imports, papers, report
 from streamproc.web.sessions import Sessions
 from streamproc.web.visit import Visit, address_of, token_of
-from streamproc.workspace.board import Stage
-from streamproc.workspace.desk import create_review, set_team
-from streamproc.workspace.feeds import list_feeds, remove_feed
-from streamproc.workspace.progress import Batch, progress
-from streamproc.workspace.queue import Task
-from streamproc.workspace.receipts import Receipt
-from streamproc.workspace.report import freeze
-from streamproc.workspace.reviews import change_review, describe_review
-from streamproc.workspace.seat import Ballot, Context, NotFoundError, Sheet
-from streamproc.workspace.uploads import imported_decisions
 
 router = APIRouter(prefix="/api")
 

@@ -11,6 +11,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
+from streamproc.desk.desk import Desk
+from streamproc.desk.seat import NotAllowedError, NotFoundError
 from streamproc.errors import UserError
 from streamproc.events.wire import InvalidEventError, describe
 from streamproc.web import api
@@ -33,8 +35,6 @@ from streamproc.web.pages import (
 from streamproc.web.rendering import STATIC
 from streamproc.web.sessions import NotSignedInError, Sessions, ThrottledError
 from streamproc.web.visit import failure
-from streamproc.workspace.desk import Desk
-from streamproc.workspace.seat import NotAllowedError, NotFoundError
 
 log = logging.getLogger(__name__)
 

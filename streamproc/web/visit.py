@@ -8,9 +8,9 @@ from urllib.parse import unquote, urlencode
 from fastapi import Depends, Form, Query, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from streamproc.desk.desk import Desk
+from streamproc.desk.seat import NotAllowedError, Seat
 from streamproc.web.rendering import render
-from streamproc.workspace.desk import Desk
-from streamproc.workspace.seat import NotAllowedError, Seat
 
 SESSION_COOKIE = "streamproc_session"
 NAME_COOKIE = "streamproc_reviewer"

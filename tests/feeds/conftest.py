@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from streamproc.workspace import feeds
+from streamproc.feeds import managing as feeds
 from tests.feeds.services import SERVICES, Services
 
 

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc.feeds.client import ATTEMPTS, Client, Host, ServiceError
+from streamproc.feeds.managing import run_feeds
 from streamproc.feeds.paging import offset_page, walk
 from streamproc.formats.reading import read_bytes
 from streamproc.settings import Settings
-from streamproc.workspace.feeds import run_feeds
 from tests.feeds.services import Reply, as_bytes, biorxiv, europepmc, title
 
 YESTERDAY = date(2027, 1, 9)

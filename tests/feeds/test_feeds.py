@@ -10,10 +10,10 @@ from filelock import FileLock
 from streamproc.errors import UserError
 from streamproc.events.feed import FeedMarks
 from streamproc.events.review import Search
+from streamproc.feeds.managing import list_feeds, remove_feed, run_due, run_feeds
 from streamproc.formats.reading import read
-from streamproc.workspace.feeds import list_feeds, remove_feed, run_due, run_feeds
-from streamproc.workspace.ingest import ingest
-from streamproc.workspace.receipts import Source
+from streamproc.imports.ingest import ingest
+from streamproc.imports.receipts import Source
 from tests.feeds.services import Reply, article, efetch, esearch, europepmc, title
 from tests.sites import FALLS, FEBRUARY, JANUARY, eventually
 
@@ -75,7 +75,7 @@ def test_papers_that_could_not_be_stored_are_fetched_again(desk, services, monke
     services.on("/europepmc", europepmc([1]))
     desk.add("europepmc")
     with monkeypatch.context() as patch:
-        patch.setattr("streamproc.workspace.receipts.Clerk.count", fail)
+        patch.setattr("streamproc.imports.receipts.Clerk.count", fail)
         desk.do(run_due)
     assert desk.do(list_feeds)[0].summary.startswith("failing: an unexpected OSError")
     assert (desk.run().state, desk.titles()) == ("ok", [title(1)])

@@ -5,10 +5,10 @@ from html import unescape
 import pytest
 from fastapi.testclient import TestClient
 
+from streamproc.desk.desk import Desk
 from streamproc.web.accounts import Accounts
 from streamproc.web.app import create_app
 from streamproc.web.sessions import Sessions
-from streamproc.workspace.desk import Desk
 from tests.jobs.made_up import paper, train_collections, train_grants, train_triage
 
 PAGES = ("/triage", "/collections", "/grants")

@@ -12,10 +12,10 @@ from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
 from streamproc.events.triage import LabelledPaper, TriageSettings
 from streamproc.events.wire import MAX_RECORD_BYTES
+from streamproc.jobs import jobs
 from streamproc.stages.jobs import STAGES
 from streamproc.stages.release import CHUNK_BYTES, JobRelease
 from streamproc.triage.training import train
-from streamproc.workspace import jobs
 from tests.jobs.made_up import GROUPS, paper, train_collections, train_grants, train_triage
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from streamproc.desk.desk import set_team
 from streamproc.events.inbox import Enriched
 from streamproc.events.paper import Paper
 from streamproc.events.tagged import tag
@@ -13,7 +14,6 @@ from streamproc.events.team import Team
 from streamproc.events.wire import FORMAT_VERSION
 from streamproc.runners import embedded
 from streamproc.web.accounts import Accounts
-from streamproc.workspace.desk import set_team
 from tests.jobs import made_up
 from tests.released.survey import on_that_day, survey
 from tests.sites import FALLS, JANUARY, MALARIA, Site, json_lines

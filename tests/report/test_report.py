@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
+from streamproc.desk import report
 from streamproc.errors import UserError
 from streamproc.events.decision import Decision
 from streamproc.events.inbox import Filed
@@ -19,7 +20,6 @@ from streamproc.events.team import Stop, Team
 from streamproc.report.diagram import diagram
 from streamproc.report.flow import Fate, Position, StreamCount, flow_since
 from streamproc.report.page import Report
-from streamproc.workspace import report
 from tests.sites import FALLS, FEBRUARY, JANUARY, filler
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from streamproc.workspace.papers import decide
+from streamproc.desk.papers import decide
 from tests.sites import FALLS, JANUARY, MALARIA, eventually, filler
 
 

@@ -4,8 +4,8 @@ from contextlib import closing, contextmanager
 
 from fastapi.testclient import TestClient
 
+from streamproc.desk.desk import Desk
 from streamproc.web.app import create_app
-from streamproc.workspace.desk import Desk
 from tests.sites import filler, json_lines
 
 TRIO = ["Asha", "Ben", "Carla"]

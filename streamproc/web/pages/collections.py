@@ -8,12 +8,12 @@ from fastapi import APIRouter, Response
 
 from streamproc.events.collections import Target
 from streamproc.events.jobs import JobCard
+from streamproc.jobs import jobs
 from streamproc.runners.runner import Runner
 from streamproc.web.visit import Visit
-from streamproc.workspace import jobs
 
 if TYPE_CHECKING:
-    from streamproc.workspace.collections import Adviser
+    from streamproc.jobs.collections import Adviser
 
 router = APIRouter(prefix="/collections")
 
@@ -45,7 +45,7 @@ def collections(visit: Visit, user: str = "") -> Response:
 
 
 def _adviser(runner: Runner, card: JobCard) -> "Adviser":
-    from streamproc.workspace.collections import Adviser
+    from streamproc.jobs.collections import Adviser
 
     state = card, jobs.shelf_of(runner).revision(), runner.clock().timestamp() // _STREAM_SECONDS
     if state not in _advisers:

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 from streamproc.errors import UserError
 from streamproc.events.feed import Feed
 from streamproc.events.paper import ReviewId
+from streamproc.feeds.managing import add_feed, remove_feed
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor, redirect
-from streamproc.workspace.feeds import add_feed, remove_feed
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

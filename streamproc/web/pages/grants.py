@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 
 from streamproc.events.grants import GrantLink, LinkDecision
 from streamproc.events.topics import Topic
+from streamproc.jobs import grants, jobs
 from streamproc.web.pages.triage import Page
 from streamproc.web.visit import Text, Visit, redirect
-from streamproc.workspace import grants, jobs
 
 router = APIRouter(prefix="/grants")
 

@@ -7,15 +7,15 @@ import fastapi
 from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import AwareDatetime
 
+from streamproc.desk.desk import await_arrival
+from streamproc.desk.uploads import Holding, Upload, imported_decisions, take_back, take_in
 from streamproc.events.review import Search
+from streamproc.feeds.managing import list_feeds
 from streamproc.formats.reading import read_bytes
+from streamproc.imports.receipts import Source
 from streamproc.web.pages.feeds import SERVICE_NAMES
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, Visitor, redirect
-from streamproc.workspace.desk import await_arrival
-from streamproc.workspace.feeds import list_feeds
-from streamproc.workspace.receipts import Source
-from streamproc.workspace.uploads import Holding, Upload, imported_decisions, take_back, take_in
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
+from streamproc.desk.desk import create_review
+from streamproc.desk.reviews import describe_review
 from streamproc.errors import UserError
 from streamproc.events.team import Team
 from streamproc.events.wire import validate
 from streamproc.web.pages.settings import lines
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, redirect
-from streamproc.workspace.desk import create_review
-from streamproc.workspace.reviews import describe_review
 
 router = APIRouter()
 

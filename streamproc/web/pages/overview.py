@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
+from streamproc.feeds.managing import list_feeds
 from streamproc.web.pages.feeds import SERVICE_NAMES
 from streamproc.web.visit import Visit
-from streamproc.workspace.feeds import list_feeds
 
 router = APIRouter()
 

@@ -9,12 +9,12 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
+from streamproc.desk.board import Stage
+from streamproc.desk.papers import look_up
+from streamproc.desk.seat import export_rows, titled
 from streamproc.formats.writing import write_papers
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
-from streamproc.workspace.board import Stage
-from streamproc.workspace.papers import look_up
-from streamproc.workspace.seat import export_rows, titled
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from pydantic import AwareDatetime
 
+from streamproc.desk.progress import progress
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
-from streamproc.workspace.progress import progress
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

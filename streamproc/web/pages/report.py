@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
+from streamproc.desk import report
 from streamproc.web.pages.papers import attachment
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
-from streamproc.workspace import report
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

@@ -4,12 +4,12 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from streamproc.desk.queue import Task
+from streamproc.desk.seat import Ballot, Seat, Sheet
 from streamproc.events.wire import validate
 from streamproc.web.highlighting import Highlighter
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor, redirect, sign_in_first
-from streamproc.workspace.queue import Task
-from streamproc.workspace.seat import Ballot, Seat, Sheet
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

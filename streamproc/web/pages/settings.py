@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from pydantic import AfterValidator, BaseModel
 
+from streamproc.desk.board import team_of
+from streamproc.desk.desk import await_arrival, set_team
+from streamproc.desk.reviews import change_review, describe_review
 from streamproc.events.team import Team
 from streamproc.events.wire import validate
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
-from streamproc.workspace.board import team_of
-from streamproc.workspace.desk import await_arrival, set_team
-from streamproc.workspace.reviews import change_review, describe_review
 
 router = APIRouter(prefix="/reviews/{review_id}")
 

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Response
 
+from streamproc.desk.board import team_of
 from streamproc.web.sessions import LIFETIME, NotSignedInError, Sessions
 from streamproc.web.visit import NAME_COOKIE, SESSION_COOKIE, Text, Visit, Visitor, address_of, redirect, token_of
-from streamproc.workspace.board import team_of
 
 router = APIRouter()
 

@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Response
 
 from streamproc.events.topics import Topic
 from streamproc.events.triage import Action, Correction, TriagedPaper
+from streamproc.jobs import jobs, triage
 from streamproc.web.visit import Text, Visit, redirect
-from streamproc.workspace import jobs, triage
 
 router = APIRouter(prefix="/triage")
 

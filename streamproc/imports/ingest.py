@@ -7,8 +7,8 @@ from streamproc.events.outputs import DeadLetter
 from streamproc.events.paper import NEEDS_CONTENT, Notice, Paper
 from streamproc.events.topics import Topic
 from streamproc.formats.records import Reading, Unreadable
+from streamproc.imports.receipts import Clerk, IncompleteImportError, Receipt, Source
 from streamproc.runners.runner import Runner
-from streamproc.workspace.receipts import Clerk, IncompleteImportError, Receipt, Source
 
 _LOT = 1_000
 

@@ -10,8 +10,8 @@ from streamproc.events.jobs import Answers, Kept, answers_of, standing
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
 from streamproc.grants.merging import merge_rows
+from streamproc.jobs import jobs
 from streamproc.runners.runner import Runner
-from streamproc.workspace import jobs
 
 if TYPE_CHECKING:  # the linker loads numba
     from streamproc.grants.labels import FundedPaper

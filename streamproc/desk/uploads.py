@@ -6,6 +6,8 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 from uuid import uuid4
 
+from streamproc.desk.board import Card
+from streamproc.desk.reviews import History, add_review
 from streamproc.errors import UserError
 from streamproc.events.decision import IMPORTED, Decision, Vote
 from streamproc.events.paper import Paper
@@ -13,12 +15,10 @@ from streamproc.events.review import Review
 from streamproc.events.topics import Topic
 from streamproc.events.wire import plain
 from streamproc.formats.records import Item, Reading
+from streamproc.imports.ingest import ingest
+from streamproc.imports.receipts import IncompleteImportError, Receipt, Source
 from streamproc.runners.runner import Runner
 from streamproc.stages.consensus import standing
-from streamproc.workspace.board import Card
-from streamproc.workspace.ingest import ingest
-from streamproc.workspace.receipts import IncompleteImportError, Receipt, Source
-from streamproc.workspace.reviews import History, add_review
 
 Holding = Literal["search", "included", "excluded", "decisions"]
 """What a file holds: papers to screen, papers that were all included or all excluded, or papers with their labels."""

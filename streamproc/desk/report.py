@@ -5,19 +5,19 @@ from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Iterator
 
+from streamproc.desk.progress import board_of, progress
 from streamproc.errors import UserError
 from streamproc.events.inbox import Filed
 from streamproc.events.review import Search
 from streamproc.events.topics import Topic
 from streamproc.events.wire import Event, decode, digest, encode
+from streamproc.operations.status import overviews, wait_for_sent
 from streamproc.report.flow import Fate, Position, StreamCount, flow_since
 from streamproc.report.page import Report, Version
 from streamproc.runners.runner import Runner
 from streamproc.stages.look_back import papers_in
 from streamproc.stages.release import CHUNK_BYTES
 from streamproc.store.store import Store
-from streamproc.workspace.progress import board_of, progress
-from streamproc.workspace.status import overviews, wait_for_sent
 
 _WITHHELD = "Its figures are left out while second votes are owed, since it has learnt from the first."
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from threading import Event, Thread
 
+from streamproc.desk.learning import Learner
+from streamproc.desk.queue import LEASE
+from streamproc.desk.seat import Seat
 from streamproc.runners.runner import Runner
-from streamproc.workspace.learning import Learner
-from streamproc.workspace.queue import LEASE
-from streamproc.workspace.seat import Seat
 
 log = logging.getLogger(__name__)
 

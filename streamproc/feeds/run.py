@@ -15,9 +15,9 @@ from streamproc.feeds import sources
 from streamproc.feeds.batches import DAY, Batch, Run
 from streamproc.feeds.client import Client
 from streamproc.formats.records import Item, Unreadable
+from streamproc.imports.ingest import ingest
+from streamproc.imports.receipts import Receipt, Source
 from streamproc.runners.runner import Runner
-from streamproc.workspace.ingest import ingest
-from streamproc.workspace.receipts import Receipt, Source
 
 log = logging.getLogger(__name__)
 

@@ -2,12 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from streamproc.desk.desk import set_team
+from streamproc.desk.learning import Learner
+from streamproc.desk.progress import board_of
+from streamproc.desk.queue import LEASE, Queue
+from streamproc.desk.seat import Ballot, Seat
 from streamproc.events.team import Team
-from streamproc.workspace.desk import set_team
-from streamproc.workspace.learning import Learner
-from streamproc.workspace.progress import board_of
-from streamproc.workspace.queue import LEASE, Queue
-from streamproc.workspace.seat import Ballot, Seat
 from tests.web.desks import papers
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)

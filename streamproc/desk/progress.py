@@ -8,13 +8,13 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from streamproc.desk.board import Board, Card, Stage
 from streamproc.events.decision import Vote
 from streamproc.events.team import Stop, Team
 from streamproc.screening.stopping import Stopping, stopping_test
 from streamproc.screening.teams import Agreement, agreement
 from streamproc.stages.consensus import standing
 from streamproc.store.store import Store
-from streamproc.workspace.board import Board, Card, Stage
 
 UNFINISHED: tuple[Stage, ...] = ("second_vote", "conflict", "maybe")
 

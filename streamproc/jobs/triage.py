@@ -17,8 +17,8 @@ from streamproc.events.triage import (
     TriageReport,
     TriageSettings,
 )
+from streamproc.jobs import jobs
 from streamproc.runners.runner import Runner
-from streamproc.workspace import jobs
 
 if TYPE_CHECKING:
     from streamproc.triage.model import TriageModel

@@ -7,8 +7,8 @@ from itertools import chain
 from threading import Lock
 from typing import Literal, NamedTuple
 
-from streamproc.workspace.board import Board, Card
-from streamproc.workspace.learning import Lesson
+from streamproc.desk.board import Board, Card
+from streamproc.desk.learning import Lesson
 
 Task = Literal["screen", "settle"]
 

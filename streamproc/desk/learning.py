@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from streamproc.desk.board import Card
+from streamproc.desk.progress import batches
 from streamproc.events.model import Neighbour
 from streamproc.events.paper import Paper
 from streamproc.events.team import Stop, Team
 from streamproc.screening.ranking import Ranker, mixed_order, teaches_topic
 from streamproc.stages.consensus import deciding, status_of
 from streamproc.store.ledgers import Ledgers
-from streamproc.workspace.board import Card
-from streamproc.workspace.progress import batches
 
 FRONT = 1_000
 """How many papers a lesson puts in order: more than a team reads before the next."""

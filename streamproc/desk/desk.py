@@ -8,6 +8,12 @@ from datetime import datetime
 from threading import Event, Lock, Thread
 from typing import NamedTuple, get_args
 
+from streamproc.desk.board import Card, Stage, filing_prefix, team_of
+from streamproc.desk.progress import Duty, duties
+from streamproc.desk.queue import Queue
+from streamproc.desk.reviews import add_review
+from streamproc.desk.seat import NotFoundError, Seat
+from streamproc.desk.tutor import Tutor
 from streamproc.errors import UserError
 from streamproc.events.entries import ReviewState
 from streamproc.events.inbox import Filed
@@ -19,12 +25,6 @@ from streamproc.events.wire import FORMAT_VERSION
 from streamproc.runners.opening import open_runner
 from streamproc.runners.runner import Runner
 from streamproc.settings import Settings
-from streamproc.workspace.board import Card, Stage, filing_prefix, team_of
-from streamproc.workspace.progress import Duty, duties
-from streamproc.workspace.queue import Queue
-from streamproc.workspace.reviews import add_review
-from streamproc.workspace.seat import NotFoundError, Seat
-from streamproc.workspace.tutor import Tutor
 
 log = logging.getLogger(__name__)
 

@@ -13,10 +13,10 @@ from streamproc.events.collections import Collection, CollectionSettings, Intera
 from streamproc.events.jobs import Kept
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Record, Topic
+from streamproc.jobs import jobs
 from streamproc.runners.runner import Runner
 from streamproc.stages.look_back import papers_in
 from streamproc.stages.score import is_scorable
-from streamproc.workspace import jobs
 
 STREAMED_BYTES = 20_000_000
 """How much of the stream's end is offered to readers: about 10,000 papers."""

@@ -18,8 +18,8 @@ from streamproc.events.topics import Topic
 from streamproc.events.wire import E, InvalidEventError, decode, validate
 from streamproc.feeds import sources
 from streamproc.feeds.client import Client
+from streamproc.feeds.run import FeedRun, Outcome, alert_about
 from streamproc.runners.runner import Runner
-from streamproc.workspace.feed_run import FeedRun, Outcome, alert_about
 
 log = logging.getLogger(__name__)
 

@@ -9,6 +9,9 @@ from uuid import uuid4
 
 from pydantic import ConfigDict, Field
 
+from streamproc.desk.board import Card, Stage, filing_prefix
+from streamproc.desk.progress import Batch, progress
+from streamproc.desk.queue import Queue, Task
 from streamproc.errors import UserError
 from streamproc.events.decision import Decision, Verdict, Vote
 from streamproc.events.entries import ReviewState
@@ -24,9 +27,6 @@ from streamproc.screening.teams import may_vote
 from streamproc.stages.consensus import standing
 from streamproc.store.ledgers import Listed
 from streamproc.store.store import Store
-from streamproc.workspace.board import Card, Stage, filing_prefix
-from streamproc.workspace.progress import Batch, progress
-from streamproc.workspace.queue import Queue, Task
 
 
 class NotFoundError(UserError):

@@ -11,9 +11,9 @@ from streamproc.events.review import Review
 from streamproc.events.topics import Topic
 from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, encode, plain, validate
 from streamproc.formats.records import Reading, Unreadable
+from streamproc.imports.receipts import Clerk, Receipt, Source
 from streamproc.runners.runner import Outgoing, Runner
 from streamproc.stages.consensus import status_of
-from streamproc.workspace.receipts import Clerk, Receipt, Source
 
 _REVIEW_NOTE = "review_id: "
 _AMBIGUOUS = "several of the review's papers came with this id: add its title"

@@ -1,0 +1,1 @@
+"""Brings files and feeds in, and accounts for every record on a receipt."""

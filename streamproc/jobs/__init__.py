@@ -1,0 +1,1 @@
+"""The jobs beside the reviews: triage, collections and grant links."""

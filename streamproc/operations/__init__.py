@@ -1,0 +1,1 @@
+"""What whoever runs a site does: status, dead letters, backup and restore."""
