@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from streamproc.cells.dates import find_date, find_year
 from streamproc.events.paper import Paper, find_doi
 from streamproc.formats.elements import Element, element_reading, text_of
 from streamproc.formats.latex import without_latex
 from streamproc.formats.records import Item, error_reply, paper_of
-from streamproc.formats.values import find_date, find_year, full_name
+from streamproc.formats.values import full_name
 
 ROOTS = ("feed", "OAI-PMH")
 TAGS = ("{*}entry", "{*}record", "{*}error")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
+from streamproc.cells.dates import find_date, find_year
 from streamproc.events.paper import find_doi
 from streamproc.events.wire import InvalidEventError
 from streamproc.formats import values
@@ -105,13 +106,13 @@ def _is_copyright(text: str) -> bool:
 
 
 def _when(year_text: str, date_text: str, month: str) -> tuple[int | None, str]:
-    year = values.find_year(year_text)
+    year = find_year(year_text)
     if date_text:
-        date = values.find_date(date_text, year)
-        return year or values.find_year(date), date
+        date = find_date(date_text, year)
+        return year or find_year(date), date
     if not month and len(year_text) <= 4:
         return year, ""
-    date = values.find_date(f"{year}-{month}" if month.isdigit() else month or year_text, year)
+    date = find_date(f"{year}-{month}" if month.isdigit() else month or year_text, year)
     return year, date if "-" in date else ""
 
 

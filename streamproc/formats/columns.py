@@ -82,7 +82,7 @@ def paper_columns(columns: Sequence[str]) -> int:
 
 def read_table(rows: Iterable[Row | Unreadable]) -> Iterator[Item]:
     names: dict[str, str] = {}
-    for row in with_plain_dates(rows, _is_date):
+    for row in with_plain_dates(rows, lambda cells: filter(_is_date, cells), 10_000):
         if isinstance(row, Unreadable):
             yield row
             continue

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from streamproc.cells.dates import find_date, find_year
 from streamproc.events.paper import Paper, find_doi
 from streamproc.formats.records import error_reply, notice_about, paper_of
-from streamproc.formats.values import find_date, find_year, full_name, funding_text, without_markup
+from streamproc.formats.values import full_name, funding_text, without_markup
 
 REPLY_KEYS = frozenset(("message-type",))
 RECORD_KEYS = frozenset(("container-title", "issued"))

@@ -1,37 +1,52 @@
-"""Whether 01/02/2024 is in January or February: the other dates in its column can tell."""
+"""Whether 01/02/2024 is in January or February: the other dates in its file can tell."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any, TypeVar
 
+from streamproc.cells.dates import DAY_AND_MONTH, find_date
 from streamproc.formats.records import FormatError, Unreadable
-from streamproc.formats.tables import Row
 
-_ROWS_AT_ONCE = 200
-_YEAR_LAST = re.compile(r"(\d\d?)[-/](\d\d?)[-/](\d{4})\b")
+Cell = TypeVar("Cell")
+Row = tuple[int, dict[str, Cell]] | Unreadable
+Columns = Callable[[Mapping[str, Any]], Iterable[str]]
+
+_DATE = re.compile(rf"{DAY_AND_MONTH.pattern}(,? \d\d?:.*)?", re.ASCII)
 
 
-def with_plain_dates(rows: Iterable[Row | Unreadable], is_date: Callable[[str], bool]) -> Iterator[Row | Unreadable]:
-    """Dates become YYYY-MM-DD where the rows around them show one order, and only one."""
+def with_plain_dates(rows: Iterable[Row[Cell]], columns: Columns, most_held: int | None = None) -> Iterator[Row[Cell]]:
+    """Rewrite such dates as YYYY-MM-DD, if the file shows which comes first and never contradicts it.
+
+    `columns` names a row's cells that may hold a date. From the first row that has one in figures, rows are held
+    and judged together, `most_held` at a time.
+    """
     rows = iter(rows)
-    while True:
-        lot: list[Row | Unreadable] = []
+    days_at: set[int] = set()
+    for row in rows:
+        if isinstance(row, Unreadable) or not _dates_in(row[1], columns):
+            yield row
+            continue
+        held: list[Row[Cell]] = []
         try:
-            lot.extend(islice(rows, _ROWS_AT_ONCE))
+            held.extend(islice(chain([row], rows), most_held))
         except FormatError:  # the rows before the damage are good
-            yield from lot
+            yield from held
             raise
-        if not lot:
-            return
-        table = [row[1] for row in lot if not isinstance(row, Unreadable)]
-        for column in filter(is_date, table[0] if table else ()):
-            _rewrite(table, column)
-        yield from lot
+        dates = [date for row in held if not isinstance(row, Unreadable) for date in _dates_in(row[1], columns)]
+        days_at |= {group for *_, found in dates for group in (1, 3) if 12 < int(found[group]) <= 31}
+        if len(days_at) == 1:
+            _rewrite(dates, day_first=1 in days_at)
+        yield from held
 
 
-def _rewrite(table: list[dict[str, str]], column: str) -> None:
-    dates = [(cells, found) for cells in table if (found := _YEAR_LAST.match(cells[column]))]
-    day_first, month_first = (any(int(found[place]) > 12 for _, found in dates) for place in (1, 2))
-    if day_first != month_first:
-        for cells, found in dates:
-            cells[column] = found.expand(r"\3-\2-\1" if day_first else r"\3-\1-\2")
+def _dates_in(cells: dict[str, Any], columns: Columns) -> list[tuple[dict[str, Any], str, re.Match[str]]]:
+    texts = ((name, cells.get(name)) for name in columns(cells))
+    return [(cells, name, found) for name, text in texts if type(text) is str and (found := _DATE.fullmatch(text))]
+
+
+def _rewrite(dates: Iterable[tuple[dict[str, Any], str, re.Match[str]]], day_first: bool) -> None:
+    for cells, name, found in dates:
+        day, month = found.group(1, 3) if day_first else found.group(3, 1)
+        if year := find_date(found[0])[:4]:
+            cells[name] = f"{year}-{month:0>2}-{day:0>2}{found[5] or ''}"

@@ -6,12 +6,12 @@ from typing import Any
 
 from streamproc.events.paper import Paper
 from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, validate
-from streamproc.formats import biorxiv, crossref, eppi, europepmc, openalex
+from streamproc.formats import biorxiv, clinicaltrials, crossref, eppi, europepmc, openalex
 from streamproc.formats.json_text import Value
 from streamproc.formats.records import FormatError, Item, Reading, Unreadable, error_reply, excerpt, reading
 from streamproc.formats.votes import LABEL_COLUMNS, votes_in
 
-_SERVICES = (openalex, crossref, europepmc, biorxiv)
+_SERVICES = (openalex, crossref, europepmc, biorxiv, clinicaltrials)
 _ID_KEYS = ("recordid", "record_id", "paper_id")
 _VOTE_KEYS = frozenset((*LABEL_COLUMNS, "votes"))
 _REPLY_KEYS = frozenset(("error", "esearchresult", eppi.KEY, *(key for it in _SERVICES for key in it.REPLY_KEYS)))

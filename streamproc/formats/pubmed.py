@@ -5,10 +5,11 @@ from typing import Any
 
 from lxml import etree
 
+from streamproc.cells.dates import find_date, find_year
 from streamproc.events.paper import Notice, Paper
 from streamproc.formats.elements import Element, children, element_reading, text_of
 from streamproc.formats.records import Item, error_reply, notice_about, paper_of
-from streamproc.formats.values import cited_doi, find_date, find_year, full_name, funding_text, page_range
+from streamproc.formats.values import cited_doi, full_name, funding_text, page_range
 
 ROOTS = ("PubmedArticleSet", "PubmedBookArticleSet", "PubmedArticle", "eFetchResult", "eSearchResult")
 TAGS = ("PubmedArticle", "PubmedBookArticle", "DeleteCitation", "DeleteDocument", "IdList", "ERROR")

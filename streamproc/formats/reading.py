@@ -10,6 +10,7 @@ from typing import Any
 from streamproc.errors import UserError
 from streamproc.formats import tables
 from streamproc.formats.columns import paper_columns, read_table
+from streamproc.formats.date_order import with_plain_dates
 from streamproc.formats.id_list import is_id_list, read_id_list
 from streamproc.formats.json_records import read_json
 from streamproc.formats.json_text import json_values
@@ -43,6 +44,10 @@ def read_bytes(data: bytes, name: str) -> Iterator[Item]:
 
 def read_rows(path: Path) -> Iterator[tuple[int, dict[str, Any]] | Unreadable]:
     """The line and fields of each row of any table or JSON Lines file, with names in snake_case."""
+    return with_plain_dates(_rows(path), iter)
+
+
+def _rows(path: Path) -> Iterator[tuple[int, dict[str, Any]] | Unreadable]:
     with _errors_naming(path), path.open("rb") as file:
         source = Source(file)
         if source.head.startswith(_WORKBOOK):

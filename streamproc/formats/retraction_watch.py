@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from streamproc.cells.dates import find_date
 from streamproc.events.paper import Notice, find_doi
 from streamproc.events.wire import validate
 from streamproc.formats.records import Unreadable, excerpt
-from streamproc.formats.values import find_date, find_pmid
+from streamproc.formats.values import find_pmid
 
 COLUMN = "original_paper_doi"
 """A column that no other table has."""

@@ -1,72 +1,20 @@
-"""Years, dates, names and identifiers, from the many ways in which exports write them."""
+"""Names, lists and identifiers, from the many ways in which exports write them."""
 
 import ast
 import html
 import re
-import unicodedata
 from collections.abc import Iterable
-from datetime import date, timedelta
 
 import orjson
 
+from streamproc.cells.values import whole_number
 from streamproc.events.paper import find_doi
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
-_GROUPED_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’ ]\d{3})+|\d+)(?:[.,]0{1,2})?", re.ASCII)
-_EXPONENT = re.compile(r"(\d)[.,](\d+)[eE]\+?0*(\d)", re.ASCII)
-_SPREADSHEET_DAY = re.compile(r"[2-5]\d{4}")
-_ISO_DATE = re.compile(r"(?:19|20)\d\d(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?", re.ASCII)
-_YEAR_FIRST = re.compile(r"\d{4}[-/.](\d\d?)(?:[-/.](\d\d?))?(?!\d)|\d{4}(\d\d)(\d\d)$")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}")
-_MONTH_NAME = re.compile(rf"(?:\b(\d\d?)[ .-]{{1,2}})?\b({'|'.join(_MONTHS)})[a-z]*\.?(?:[ /]+(\d\d?)\b)?")
 _PMID = re.compile(r"(?:pmid|pubmed|medline|ncbi\.nlm\.nih\.gov(?:/pubmed)?)[:/ ]{1,3}(\d{1,9})\b", re.IGNORECASE)
 _INITIALS = re.compile(r"(?:[A-Z]\.?[ -]?){1,4}|Jr\.?|Sr\.?")
 _AND = re.compile(r"\sand\s")
 _INLINE_TAG = re.compile(r"</?(?:\w+:)?(?:i|b|u|em|strong|su[bp]|inf|scp?|italic|bold|span|a)(?:\s[^<>]*)?>", re.I)
 _OTHER_TAG = re.compile(r"</?(?:[a-z]\w*:[\w-]+|p|br|h\d|div|sec|title|[uo]l|li|abstract)(?:\s[^<>]*)?/?>", re.I)
-
-
-def whole_number(text: str) -> str:
-    """The digits of a number that a spreadsheet may have dressed up (`2,020`, `2020.0`), or "" if it is none."""
-    if text.isascii() and text.isdigit():
-        return text
-    text = unicodedata.normalize("NFKC", text)
-    if (found := _EXPONENT.fullmatch(text)) and len(found[2]) >= int(found[3]):  # with fewer digits it was rounded
-        return found[1] + found[2][: int(found[3])]
-    found = _GROUPED_NUMBER.fullmatch(text)
-    return re.sub(r"\D", "", found[1]) if found else ""
-
-
-def find_year(text: str) -> int | None:
-    found = _YEAR.search(text)
-    if not found and len(digits := whole_number(text)) in (4, 8):  # 2,020 or 20200131
-        found = _YEAR.match(digits[:4])
-    return int(found[0]) if found else None
-
-
-def find_date(text: str, year: int | None = None) -> str:
-    """As much of YYYY-MM-DD as is certain: 01/02/2024 gives 2024. `year` serves for a text such as "Sep 22"."""
-    if _ISO_DATE.fullmatch(text):
-        return text
-    if _SPREADSHEET_DAY.fullmatch(text):
-        return str(date(1899, 12, 30) + timedelta(int(text)))
-    if not text or not (year := find_year(text) or year):
-        return ""
-    month = day = 0
-    if found := _YEAR_FIRST.match(text):
-        month, day = int(found[1] or found[3]), int(found[2] or found[4] or 0)
-    elif found := _YEAR_LAST.match(text):
-        low, high = sorted(map(int, found.groups()))
-        if high > 12 or low == high:
-            month, day = low, high
-        elif "." in found[0]:  # nobody who writes dots puts the month first
-            month, day = int(found[2]), int(found[1])
-    elif found := _MONTH_NAME.search(text.lower()):
-        month, day = _MONTHS.index(found[2]) + 1, int(found[1] or found[3] or 0)
-    if not 1 <= month <= 12:
-        return str(year)
-    return f"{year}-{month:02}-{day:02}" if 1 <= day <= 31 else f"{year}-{month:02}"
 
 
 def find_pmid(text: str) -> str:
