@@ -28,7 +28,7 @@ chaos: .venv/installed-dev
 	$(BIN)/python -m chaos
 
 schemas: .venv/installed
-	$(BIN)/python -m streamproc.events.schemas schemas
+	$(BIN)/python -m streamproc.schemas schemas
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -16,12 +16,12 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from benchmarks.triage import timed
-from streamproc.collections.evaluation import HIDDEN_SHARE, evaluate, precision_and_recall
-from streamproc.collections.library import build
-from streamproc.collections.recommending import Recommender
-from streamproc.collections.tables import derived
-from streamproc.collections.training import train
-from streamproc.events.collections import Collection, Interaction
+from streamproc.jobs.collections.evaluation import HIDDEN_SHARE, evaluate, precision_and_recall
+from streamproc.jobs.collections.events import Collection, Interaction
+from streamproc.jobs.collections.library import build
+from streamproc.jobs.collections.recommending import ItemRecommender
+from streamproc.jobs.collections.tables import derived
+from streamproc.jobs.collections.training import train
 
 DATA = Path("../shared/data/collections")
 NOW = datetime(2013, 1, 1, tzinfo=UTC)
@@ -55,7 +55,7 @@ def compare(library, seed, judged):
     rows = np.flatnonzero(np.diff(wanted.indptr))
     rows = rows if judged else rows[:: len(rows) // 2_000]
     model, training = timed(train, rest, None, seed + 1)
-    ours, scoring = timed(lambda: list(Recommender(model.shelves["papers"], rest, "papers").rankings(rows, TOP)))
+    ours, scoring = timed(lambda: list(ItemRecommender(model.targets["papers"], rest, "papers").rankings(rows, TOP)))
     print(f"{len(library.users):,} readers, {len(library.papers):,} papers; chose {model.rows()[-1]}")
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"peak memory {peak:.1f} GB; stored model {len(model.to_bytes()) / 1e6:.1f} MB")

@@ -10,12 +10,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from threadpoolctl import threadpool_limits
 
 from benchmarks.triage import timed
-from streamproc.events.grants import Grant
 from streamproc.events.paper import Paper
-from streamproc.grants.evaluation import Evaluation, evaluate, split
-from streamproc.grants.labels import FundedPaper, funded_papers
-from streamproc.grants.model import GrantModel
-from streamproc.grants.training import train
+from streamproc.jobs.grants.evaluation import Evaluation, evaluate, split
+from streamproc.jobs.grants.events import Grant
+from streamproc.jobs.grants.labels import FundedPaper, funded_papers
+from streamproc.jobs.grants.model import GrantModel
+from streamproc.jobs.grants.training import train
 
 DATA = Path("../shared/data/grants")
 

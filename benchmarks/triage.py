@@ -15,10 +15,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
-from streamproc.events.triage import LabelledPaper, TriageSettings
-from streamproc.triage.model import DISCARD, KEEP
-from streamproc.triage.thresholds import precision_at_recall
-from streamproc.triage.training import train
+from streamproc.jobs.triage.events import LabelledPaper, TriageSettings
+from streamproc.jobs.triage.model import DISCARD, KEEP
+from streamproc.jobs.triage.thresholds import precision_at_recall
+from streamproc.jobs.triage.training import train
 
 DATA = Path("../shared/data/topics/ohsumed.jsonl.gz")
 

@@ -1,13 +1,11 @@
-"""What triage, collections and grant links share: their models, their records, and what people say of their answers."""
+"""What triage, collections and grant links put on internal topics: their models and their records."""
 
-from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from dataclasses import dataclass
+from typing import Generic, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime
 
-from streamproc.events.inbox import Filed
-from streamproc.events.paper import Paper, PaperOrId, letters_of
-from streamproc.events.wire import Event, digest, encode
+from streamproc.events.wire import E, Event, digest, encode
 
 Job = Literal["triage", "collections", "grants"]
 
@@ -37,55 +35,26 @@ class JobUpdate(Event):
     """Base64."""
 
 
-class Kept(Filed):
+class JobRecord(Event):
     """Something that a job learns from, such as a grant or a correction. The latest for a kind and a key stands."""
 
-    @classmethod
-    def by_content(cls, event: Event) -> Self:
+    kind: str
+    key: str
+    body: str | None
+    """JSON, or null to remove the record."""
+
+
+@dataclass(frozen=True)
+class RecordKind(Generic[E]):
+    """The event that a kind of job record holds. The name is stored with each record, so it can never change."""
+
+    name: str
+    event: type[E]
+
+    def record(self, key: str, event: E) -> JobRecord:
+        return JobRecord(kind=self.name, key=key, body=encode(event).decode())
+
+    def by_content(self, event: E) -> JobRecord:
         """For an event that has no id, and of which a repeat adds nothing."""
-        return cls.of(digest(encode(event).decode()), event)
-
-
-class Said(Event):
-    """A person's yes or no on a paper and a subject, which is a group or a grant."""
-
-    paper: PaperOrId
-    """The paper, or just its id as a string."""
-    reviewer: Annotated[str, Field(max_length=200)] = ""
-    time: AwareDatetime | None = None
-    """By default, the record's timestamp."""
-
-    def answer(self) -> tuple[str, bool | None]:
-        """The subject, and the answer on it. None withdraws the one before."""
-        raise NotImplementedError
-
-    @property
-    def lacks_text(self) -> bool:
-        return not (self.paper.has_text or self.paper.authors)
-
-
-Answers = dict[str, list[tuple[str, str, bool | None]]]
-"""By paper id, oldest first: the paper's `_mark`, a subject and an answer."""
-
-
-def answers_of(said: Iterable[Said]) -> Answers:
-    """Those without a time come first, and equal times keep their order."""
-    answers: Answers = {}
-    for one in sorted(said, key=lambda one: one.time.timestamp() if one.time else float("-inf")):
-        answers.setdefault(one.paper.id, []).append((_mark(one.paper), *one.answer()))
-    return answers
-
-
-def standing(answers: Answers, paper: Paper) -> dict[str, bool]:
-    """The latest answer on this paper for each subject."""
-    own = answers.get(paper.id, [])
-    mark = _mark(paper) if own else ""
-    latest = {subject: answer for of, subject, answer in own if of == mark or not (of and mark)}
-    return {subject: answer for subject, answer in latest.items() if answer is not None}
-
-
-def _mark(paper: Paper) -> str:
-    """Tells apart papers with one id, as when two files both number their rows. Empty if the id must do."""
-    if paper.id in (paper.pmid, paper.doi, paper.derived_id()):
-        return ""
-    return letters_of(paper.title)
+        body = encode(event).decode()
+        return JobRecord(kind=self.name, key=digest(body), body=body)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from streamproc.events.inbox import Item
+from streamproc.events.jobs import JobRecord
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.tagged import untag
 from streamproc.events.topics import JOB_INPUTS, JOB_OUTPUTS, Record, Topic
@@ -18,13 +19,13 @@ from streamproc.settings import Settings
 from streamproc.stages.intake import intake
 from streamproc.stages.ledger import enter
 from streamproc.store.log import Log
-from streamproc.store.store import FOLDED, SHELVED, Store
+from streamproc.store.store import FOLDED, FOLDED_ON_REQUEST, Store
 
 if TYPE_CHECKING:
     from streamproc.runners.scoring import LiveScorer
 
 STORE_FILE = "streamproc.sqlite"
-_RETAINED = (Topic.PAPERS, *SHELVED)
+_RETAINED = (Topic.PAPERS, *FOLDED_ON_REQUEST)
 
 
 class EmbeddedRunner:
@@ -41,7 +42,7 @@ class EmbeddedRunner:
             Topic.REVIEWS: self._intake,
             Topic.DECISIONS: self._intake,
             Topic.INBOX: self._inbox,
-            **dict.fromkeys(JOB_INPUTS, lambda records: self._append(intake(records))),
+            **dict.fromkeys(JOB_INPUTS, self._intake),
         }
 
     def publish(self, events: Iterable[Outgoing]) -> None:
@@ -51,7 +52,7 @@ class EmbeddedRunner:
             self.catch_up()
 
     def catch_up(self, topics: Sequence[Topic] = ()) -> None:
-        handlers = self._handlers | {topic: self.store.fold for topic in topics if topic in SHELVED}
+        handlers = self._handlers | {topic: self.store.fold for topic in topics if topic in FOLDED_ON_REQUEST}
         while any(self._step(topic, handler) for topic, handler in handlers.items()):
             pass
 
@@ -108,8 +109,8 @@ class EmbeddedRunner:
 
     def _intake(self, records: Sequence[Record]) -> None:
         found = list(intake(records))
-        self._append(event for event in found if isinstance(event, DeadLetter))
-        self._enter(event for event in found if not isinstance(event, DeadLetter))
+        self._append(event for event in found if isinstance(event, DeadLetter | JobRecord))
+        self._enter(event for event in found if not isinstance(event, DeadLetter | JobRecord))
 
     def _inbox(self, records: Sequence[Record]) -> None:
         self._enter(item for record in records for item in untag(record.value))

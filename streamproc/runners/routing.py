@@ -19,7 +19,7 @@ from streamproc.events.inbox import (
     Tally,
     Unmerge,
 )
-from streamproc.events.jobs import JobUpdate, Kept
+from streamproc.events.jobs import JobRecord, JobUpdate
 from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate, Recommendation
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
@@ -72,7 +72,7 @@ def _route(event: Outgoing, partitions: int) -> Iterable[Message]:
             return [Message(Topic.RECOMMENDATIONS, encode(event), event.review_id.encode())]
         case Candidate():
             return _candidate_messages(event, partitions)
-        case Paper() | Kept():
+        case Paper() | JobRecord():
             return [Message(Topic.PAPERS if isinstance(event, Paper) else Topic.JOB_RECORDS, encode(event))]
         case Sampled(rank, paper):
             return [Message(Topic.BACKGROUND, encode(paper), str(rank).encode())]

@@ -57,7 +57,7 @@ class Runner(Protocol):
         """Put events on their topics, and return once they are durable."""
 
     def catch_up(self, topics: Sequence[Topic] = ...) -> None:
-        """Bring the store up to date with what is on these folded or shelved topics, by default all the folded ones."""
+        """Bring the store up to date with what is on these topics, by default those in `FOLDED`."""
 
     def settle(self) -> None:
         """Do all the work that there is, if the stages run in this process. On Kafka, workers do it."""

@@ -11,20 +11,21 @@ import orjson
 
 from streamproc.events.decision import IMPORTED, Decision
 from streamproc.events.inbox import Decided, Revised
-from streamproc.events.jobs import Kept
+from streamproc.events.jobs import JobRecord
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.review import Review
 from streamproc.events.topics import JOB_INPUTS, Record, Topic
-from streamproc.events.wire import MAX_RECORD_BYTES, Event, InvalidEventError, decode, digest, encode, parse, validate
+from streamproc.events.wire import MAX_RECORD_BYTES, InvalidEventError, decode, digest, encode, parse, validate
+from streamproc.stages.jobs import job_records
 from streamproc.stages.records import check_size, events_in
 
 _VERDICTS = {"excluded": "exclude", "included": "include"}
 
 
-def intake(records: Iterable[Record]) -> Iterator[Revised | Decided | Kept | DeadLetter]:
+def intake(records: Iterable[Record]) -> Iterator[Revised | Decided | JobRecord | DeadLetter]:
     for record in records:
         if record.topic in JOB_INPUTS:
-            yield from _job_records(record)
+            yield from job_records(record)
         else:
             yield from _reviews(record) if record.topic is Topic.REVIEWS else _decisions(record)
 
@@ -84,19 +85,3 @@ def _imported(review_id: str, fields: object, record: Record) -> Decision:
 
 def _completed(decision: Decision, default_id: str, record: Record) -> Decision:
     return decision.model_copy(update={"id": decision.id or default_id, "time": decision.time or record.time})
-
-
-def _job_records(record: Record) -> Iterator[Kept | DeadLetter]:
-    for found in events_in(record, partial(_job_event, record)):
-        yield found if isinstance(found, DeadLetter) else Kept.by_content(found[1])
-
-
-def _job_event(record: Record, line: bytes) -> Event:
-    from streamproc.events.collections import Interaction
-    from streamproc.events.grants import LinkDecision
-    from streamproc.events.triage import Correction
-
-    if record.topic is Topic.INTERACTIONS:
-        return decode(Interaction, line)  # dated by its record, a backlog sent at once would look like a bot
-    said = decode(Correction, line) if record.topic is Topic.CORRECTIONS else decode(LinkDecision, line)
-    return said.model_copy(update={"time": said.time or record.time})

@@ -14,12 +14,12 @@ from streamproc.events.wire import MAX_RECORD_BYTES, E, InvalidEventError, decod
 from streamproc.store.background import StoredSample
 from streamproc.store.books import StoredBooks
 from streamproc.store.database import Database
+from streamproc.store.job_records import JobRecords
 from streamproc.store.ledgers import Ledgers
 from streamproc.store.models import Models
-from streamproc.store.shelf import Shelf
 
 FOLDED = (Topic.MODELS, Topic.BACKGROUND, Topic.ENTRIES, Topic.ALERTS, Topic.DEAD_LETTERS)
-SHELVED = (Topic.JOB_RECORDS, *JOB_OUTPUTS)
+FOLDED_ON_REQUEST = (Topic.JOB_RECORDS, *JOB_OUTPUTS)
 """Folded only when asked for by name, since they can be large and most commands need none of them."""
 
 
@@ -31,7 +31,7 @@ class Store:
         self.ledgers = Ledgers(self.db)
         self.models = Models(self.db)
         self.background = StoredSample(self.db)
-        self.shelf = Shelf(self.db)
+        self.jobs = JobRecords(self.db)
 
     def books(self, partition: int) -> StoredBooks:
         return StoredBooks(self.db, partition)
@@ -62,9 +62,9 @@ class Store:
                 for record in records:
                     self._fold_entry(record)
             elif records[0].topic is Topic.JOB_RECORDS:
-                self.shelf.fold_kept(records)
+                self.jobs.fold(records)
             elif records[0].topic in JOB_OUTPUTS:
-                self.shelf.fold_outputs(records)
+                self.jobs.fold_outputs(records)
             else:
                 for record in records:
                     # A deletion has no value, and a stranger's record on a public topic must not stop every reader.

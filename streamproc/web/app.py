@@ -15,12 +15,11 @@ from streamproc.desk.desk import Desk
 from streamproc.desk.seat import NotAllowedError, NotFoundError
 from streamproc.errors import UserError
 from streamproc.events.wire import InvalidEventError, describe
+from streamproc.jobs import pages as jobs
 from streamproc.web import api
 from streamproc.web.guard import Guard
 from streamproc.web.pages import (
-    collections,
     feeds,
-    grants,
     imports,
     new_review,
     overview,
@@ -30,7 +29,6 @@ from streamproc.web.pages import (
     screening,
     settings,
     sign_in,
-    triage,
 )
 from streamproc.web.rendering import STATIC
 from streamproc.web.sessions import NotSignedInError, Sessions, ThrottledError
@@ -39,7 +37,6 @@ from streamproc.web.visit import failure
 log = logging.getLogger(__name__)
 
 _PAGES = (overview, sign_in, new_review, progress, screening, papers, imports, feeds, settings, report)
-_JOB_PAGES = (triage, collections, grants)
 _STATUSES: dict[type, int] = {NotSignedInError: 401, NotAllowedError: 403, NotFoundError: 404, ThrottledError: 429}
 
 
@@ -61,7 +58,7 @@ def create_app(desk: Desk, sessions: Sessions | None = None) -> FastAPI:
         redoc_url=None,
     )
     app.state.desk, app.state.sessions = desk, sessions
-    for page in (*_PAGES, *_JOB_PAGES):
+    for page in (*_PAGES, jobs):
         app.include_router(page.router, include_in_schema=False)
     app.include_router(api.router)
     app.mount("/static", _LastingFiles(directory=STATIC))

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from streamproc.events.wire import digest
 from streamproc.web.highlighting import paragraphs
@@ -38,7 +38,7 @@ def _counted(number: int, noun: str) -> str:
 
 
 _templates = Environment(
-    loader=PackageLoader("streamproc.web"),
+    loader=ChoiceLoader([PackageLoader("streamproc.web"), PackageLoader("streamproc", "jobs")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

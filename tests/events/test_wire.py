@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from streamproc.events.decision import Decision
 from streamproc.events.paper import Paper
 from streamproc.events.review import Review
-from streamproc.events.schemas import generate
 from streamproc.events.wire import InvalidEventError, decode, encode
+from streamproc.schemas import generate
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import jsonschema
 
-from streamproc.events.collections import Reader
-from streamproc.events.jobs import JobCard, Kept
+from streamproc.events.jobs import JobCard
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
-from streamproc.events.triage import LabelledPaper, TriageSettings
 from streamproc.events.wire import MAX_RECORD_BYTES
-from streamproc.jobs import jobs
+from streamproc.jobs import service as jobs
+from streamproc.jobs.collections.events import READERS, Reader
+from streamproc.jobs.triage.events import LabelledPaper, TriageSettings
+from streamproc.jobs.triage.training import train
 from streamproc.stages.jobs import STAGES
 from streamproc.stages.release import CHUNK_BYTES, JobRelease
-from streamproc.triage.training import train
 from tests.jobs.made_up import GROUPS, paper, train_collections, train_grants, train_triage
 
 SCHEMAS = Path(__file__).parents[2] / "schemas"
@@ -66,10 +66,10 @@ def test_the_three_jobs_run_on_the_stream_and_learn_from_what_people_say(site):
 def test_a_model_and_records_larger_than_a_message_come_back_whole(site):
     readers = [Reader(id=str(number), institution="x" * 500) for number in range(4_000)]
     with site.runner() as runner:
-        jobs.keep(runner, Reader, [Kept.of(reader.id, reader) for reader in readers])
+        jobs.keep(runner, READERS, [READERS.record(reader.id, reader) for reader in readers])
         for model in (b"old" * CHUNK_BYTES, b"newer" * CHUNK_BYTES):
             jobs.publish_model(runner, "collections", model, NOW)
-        assert jobs.shelf_of(runner).all(Reader) == readers
+        assert jobs.records_of(runner).all(READERS) == readers
         assert jobs.model_of(runner, "collections", bytes) == model
         assert jobs.card_of(runner, "collections").version == 2
         assert runner.store.models.cards() == {}
@@ -84,9 +84,9 @@ def test_scoring_loads_nothing_of_a_job_without_a_model(laptop):
         "standalone_mode=False); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    ours = {name for name in loaded if name.startswith("streamproc.") and not name.startswith("streamproc.cli")}
+    ours = {name for name in loaded if name.startswith("streamproc.") and not name.endswith(".commands")}
     assert "streamproc.stages.score" in ours
-    assert not [name for name in ours if {"triage", "grants", "collections"} & set(name.split("."))]
+    assert not [name for name in ours if name.startswith("streamproc.jobs.") and name.count(".") > 2]
 
 
 def test_two_papers_with_one_id_are_both_triaged_and_one_without_text_is_considered(laptop):

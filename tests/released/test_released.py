@@ -9,9 +9,9 @@ import pytest
 
 from streamproc.events.entries import Change
 from streamproc.events.inbox import Item
-from streamproc.events.schemas import CHANNELS
 from streamproc.events.tagged import tag, untag
 from streamproc.events.wire import FORMAT_VERSION, validate
+from streamproc.schemas import CHANNELS
 from tests.released.survey import on_that_day, survey
 
 pytestmark = pytest.mark.parametrize("folder", [Path(__file__).parent / str(n + 1) for n in range(FORMAT_VERSION)])

@@ -1,0 +1,170 @@
+"""Grants, their links to papers on `grant-links`, and what people say of those links."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from dateutil.parser import parse
+from pydantic import BeforeValidator, Field, model_validator
+
+from streamproc.events.cells import cell, heading, identifier, items_of
+from streamproc.events.jobs import RecordKind
+from streamproc.events.paper import Paper
+from streamproc.events.wire import Event
+from streamproc.jobs.feedback import Feedback
+
+# Headings without case or punctuation, from NIH RePORTER, 360Giving, Europe PMC, UKRI, NSF, CORDIS and Dimensions.
+_NUMBER_HEADINGS = (
+    "numbers grantnumber grantno grantreference grantref awardnumber coreprojectnumber coreprojectnum projectnumber "
+    "fullprojectnum projectnum projectreference internalid reference number"
+)
+_HEADINGS = {
+    "id": f"id grantid awardid {_NUMBER_HEADINGS} projectid identifier grant",
+    "numbers": _NUMBER_HEADINGS,
+    "title": "title granttitle projecttitle awardtitle titletranslated grantname",
+    "abstract": "abstract abstracttext grantabstract projectabstract description summary synopsis objective",
+    "holders": (
+        "holders holder grantholders grantholder investigators investigator principalinvestigators "
+        "principalinvestigator pi pis piname pinames contactpiprojectleader otherpiorprojectleaders copinames "
+        "coinvestigators leadapplicant otherapplicants applicants applicant researchers"
+    ),
+    "institution": (
+        "institution institutions organisation organization organisationname organizationname orgname leadroname "
+        "recipientorgname hostinstitution researchorganization"
+    ),
+    "start": "start startdate startyear projectstart projectstartdate planneddatesstartdate awarddate",
+    "end": "end enddate endyear projectend projectenddate planneddatesenddate expirationdate",
+}
+_GIVEN_NAME_HEADINGS = "pifirstname firstname givenname initials"
+_SURNAME_HEADINGS = "pisurname pilastname surname lastname familyname"
+_ISO_DATE = re.compile(r"[12]\d{3}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?")
+_FILLER, _OTHER_FILLER = datetime.fromisoformat("1001-01-01"), datetime.fromisoformat("1002-03-03")
+_BETWEEN_NAMES = re.compile(r"[;|\n]| and | & ")
+_DEGREE = re.compile(r",? (?:Ph\.? ?D|D\.?Phil|Jr|Sr)\b\.?")
+_ENDS_IN_INITIAL = re.compile(r" [A-Z]{1,2}\.?$")
+
+
+def _known_part_of_date(text: str) -> str:
+    if not text or _ISO_DATE.fullmatch(text):
+        return text
+    # Read it two ways and keep what both agree on: 01/02/2024 gives 2024, which is certain.
+    try:
+        one = parse(text, default=_FILLER, ignoretz=True)
+        other = parse(text, default=_OTHER_FILLER, ignoretz=True, dayfirst=not text[:4].isdigit())
+        is_date = one.year == other.year and 1900 <= one.year <= 2200
+    except (ValueError, ArithmeticError):
+        is_date = False
+    if not is_date:
+        raise ValueError(f"{text!r:.30} is not a date: write it as YYYY-MM-DD, or as a year")
+    return one.isoformat()[: 4 if one.month != other.month else 7 if one.day != other.day else 10]
+
+
+def _split_at_commas(text: str) -> list[str]:
+    """Tell "Ann Lee, Bo Wu" and "Lee, A., Wu, B." from the one name "van Lee, Ann B."."""
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    ends_in_initial = [bool(_ENDS_IN_INITIAL.search(part)) for part in parts]
+    if ends_in_initial == [False, True] or (len(parts) == 2 and parts[0][0].islower()):
+        return [text.strip()]
+    if all(" " in part for part in parts):
+        return parts
+    return [", ".join(parts[at : at + 2]) for at in range(0, len(parts), 2)]
+
+
+def _names(value: Any) -> list[str]:
+    value = items_of(value)
+    if isinstance(value, list | tuple):
+        return [name for name in map(cell, value) if name]
+    names = [name.strip() for name in _BETWEEN_NAMES.split(_DEGREE.sub("", cell(value))) if name.strip()]
+    is_list = any(mark in cell(value) for mark in ";|\n")
+    return names if is_list else [name for text in names for name in _split_at_commas(text)]
+
+
+GrantId = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(identifier)]
+PartialDate = Annotated[str, BeforeValidator(_known_part_of_date)]
+
+
+class Grant(Event):
+    """One award. It needs an id, and a title, an abstract or a holder. Funders' usual column names are accepted."""
+
+    id: GrantId
+    numbers: tuple[str, ...] = ()
+    """Other numbers by which papers cite it."""
+    title: str = ""
+    abstract: str = ""
+    holders: Annotated[tuple[str, ...], Field(max_length=1_000)] = ()
+    """The lead holder first."""
+    institution: str = ""
+    start: PartialDate = ""
+    """As much of YYYY-MM-DD as is known."""
+    end: PartialDate = ""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The table's other columns, by which an evaluation can be broken down."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _accept_table_row(cls, row: Any) -> Any:
+        if not isinstance(row, dict):
+            return row
+        values = {heading(str(name)): value for name, value in row.items() if cell(value)}
+
+        def under(headings: str) -> list[Any]:
+            return [values[name] for name in headings.split() if name in values]
+
+        fields: dict[str, Any] = {field: cell(under(headings)[:1]) for field, headings in _HEADINGS.items()}
+        if not fields["id"]:
+            raise ValueError("a grant needs an id: name that column `id` or `grant number`")
+        numbers = cell(under(_NUMBER_HEADINGS)).split("; ")
+        fields["numbers"] = [number for number in dict.fromkeys(numbers) if number not in ("", fields["id"])]
+        holders = [name for value in under(_HEADINGS["holders"]) for name in _names(value)]
+        if surname := under(_SURNAME_HEADINGS)[:1]:
+            holders.insert(0, ", ".join(map(cell, surname + under(_GIVEN_NAME_HEADINGS)[:1])))
+        fields["holders"] = list(dict.fromkeys(holders))
+        others = {str(name): cell(value) for name, value in row.items() if heading(str(name)) not in _READ}
+        fields["columns"] = row["columns"] if isinstance(row.get("columns"), dict) else others
+        return fields
+
+    @model_validator(mode="after")
+    def _ensure_content(self) -> Self:
+        if not (self.title or self.abstract or self.holders):
+            raise ValueError("a grant needs a `title`, an `abstract` or `holders`")
+        return self
+
+
+_READ = frozenset(" ".join([*_HEADINGS.values(), _GIVEN_NAME_HEADINGS, _SURNAME_HEADINGS, "formatversion"]).split())
+
+
+class KnownGrants(Event):
+    """A paper to train on, with the ids or numbers of its grants."""
+
+    paper: Paper
+    grants: tuple[str, ...] = ()
+
+
+class GrantLink(Event):
+    """A grant that may have funded a paper."""
+
+    id: str
+    """Depends on the paper's id and the grant's alone, so a repeat has the same one."""
+    paper: Paper
+    grant_id: GrantId
+    confidence: Annotated[float, Field(ge=0, le=1)]
+    """The probability that the link is right."""
+    basis: Literal["number", "confirmed", "model"]
+    """Whether the paper cites the grant's number, a person confirmed the link, or the model found it."""
+    holders: tuple[str, ...] = ()
+    """The grant's holders who are among the paper's authors."""
+
+
+class LinkDecision(Feedback):
+    """A person confirms or rejects a link. The latest on a paper and a grant stands; `undo` withdraws it."""
+
+    grant_id: GrantId
+    decision: Literal["confirm", "reject", "undo"]
+
+    def answer(self) -> tuple[str, bool | None]:
+        return self.grant_id, None if self.decision == "undo" else self.decision == "confirm"
+
+
+GRANTS = RecordKind("Grant", Grant)
+KNOWN_GRANTS = RecordKind("KnownGrants", KnownGrants)
+LINK_DECISIONS = RecordKind("LinkDecision", LinkDecision)
