@@ -12,7 +12,7 @@ from streamproc.events.outputs import ModelCard
 from streamproc.events.topics import Topic
 from streamproc.events.wire import Event
 from streamproc.runners.runner import Runner
-from streamproc.runners.upkeep import Upkeep
+from streamproc.runners.schedule import Schedule
 from streamproc.stages.look_back import is_owed
 from streamproc.store.ledgers import Waiting
 from streamproc.store.store import Store
@@ -70,7 +70,7 @@ def overviews(store: Store) -> list[Overview]:
 def health(runner: Runner) -> Health:
     lag = runner.lag()
     runner.catch_up()  # after the lag, so that the store has all that had been processed when it was measured
-    store, upkeep = runner.store, Upkeep(runner)
+    store, schedule = runner.store, Schedule(runner)
     reviews = store.ledgers.reviews()
     return Health(
         lag=lag,
@@ -81,8 +81,8 @@ def health(runner: Runner) -> Health:
         unfinished_imports=[review.id for review in reviews if review.importing],
         reviews=len(reviews),
         models=sum(card.threshold is not None for card in store.models.cards().values()),
-        retrains_due=len(upkeep.due()),
-        look_backs_owed=len(upkeep.owed()),
+        retrains_due=len(schedule.due()),
+        look_backs_owed=len(schedule.owed()),
         background=store.background.extent().size,
         feeds=health_of(store.documents(Feed), store.documents(FeedProgress), runner.clock()),
     )
@@ -106,12 +106,12 @@ def wait(runner: Runner) -> Health:
 
 def wait_for_sent(runner: Runner, review_id: str) -> None:
     """Return when all that has been sent so far has had its effect on this review, however busy the stream stays."""
-    ledgers, models, upkeep = runner.store.ledgers, runner.store.models, Upkeep(runner)
+    ledgers, models, schedule = runner.store.ledgers, runner.store.models, Schedule(runner)
     # In turn, since the first puts more in the inbox.
     for topics in ((Topic.REVIEWS, Topic.DECISIONS, Topic.PAPERS), (Topic.INBOX,)):
         _wait_while(runner, runner.countdown(topics))
     card = models.cards().get(ledgers.review(review_id).id)
-    _wait_while(runner, lambda: models.cards().get(review_id) == card and review_id in upkeep.due())
+    _wait_while(runner, lambda: models.cards().get(review_id) == card and review_id in schedule.due())
     card = models.cards().get(review_id)
     _wait_while(runner, lambda: is_owed(ledgers.review(review_id), card))
 

@@ -12,9 +12,10 @@ from streamproc.events.jobs import JobRecord
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.tagged import untag
 from streamproc.events.topics import JOB_INPUTS, JOB_OUTPUTS, Record, Topic
+from streamproc.runners.looking_back import LookBack
+from streamproc.runners.retraining import Retrainer
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import BATCH_BYTES, INPUTS, Clock, Observer, Outgoing
-from streamproc.runners.upkeep import Upkeep
 from streamproc.settings import Settings
 from streamproc.stages.intake import intake
 from streamproc.stages.ledger import enter
@@ -34,7 +35,7 @@ class EmbeddedRunner:
         self.observer = observer
         self.clock = clock
         self.store = Store(settings.home / STORE_FILE, durable=True)
-        self.upkeep = Upkeep(self)
+        self._retrainer = Retrainer(self)
         self._db = self.store.db
         self._log = Log(self._db)
         self._handlers: dict[Topic, Callable[[Sequence[Record]], None]] = {
@@ -60,7 +61,7 @@ class EmbeddedRunner:
         # One process at a time, or two would train the same models. Whoever waits finds the work done.
         with FileLock(self.settings.home / "settle.lock"):
             self._score_backlog()
-            while self.upkeep.run():
+            while self._train_and_look_back():
                 self._score_backlog()
             self._expire()
 
@@ -87,6 +88,10 @@ class EmbeddedRunner:
             yield records
             done, after = done + len(records), records[-1].offset
             self.observer.progressed(task, min(done, total), total)
+
+    def _train_and_look_back(self) -> bool:
+        """Return whether there was anything to do."""
+        return self._retrainer.run() | LookBack(self).run()
 
     def _score_backlog(self) -> None:
         self.catch_up()

@@ -1,4 +1,4 @@
-"""What the commands, the web pages and the upkeep need of either runner."""
+"""What the commands, the web pages and the stages need of either runner."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime

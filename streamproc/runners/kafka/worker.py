@@ -21,9 +21,10 @@ from streamproc.runners.kafka.agents import build_app
 from streamproc.runners.kafka.client import KafkaRunner, cache_folder
 from streamproc.runners.kafka.cluster import Cluster, Place
 from streamproc.runners.kafka.steps import Steps
+from streamproc.runners.looking_back import LookBack
+from streamproc.runners.retraining import Retrainer
 from streamproc.runners.routing import DOCUMENTS_PARTITION, partition_of
 from streamproc.runners.runner import INPUTS, system_clock
-from streamproc.runners.upkeep import Upkeep
 from streamproc.runners.worker import Backlog, Chore, Worker, die, fatal
 from streamproc.settings import Settings
 from streamproc.stages import background
@@ -59,7 +60,7 @@ class KafkaWorker(Worker[KafkaRunner]):
         self._cache, self._cache_lock = _claim_cache(self._folder)
         self._share = _Share()
         self._warming_up = True
-        self._upkeep = Upkeep(self.open_runner(), self.owns)
+        self._retrainer, self._look_back = Retrainer(self.open_runner()), LookBack(self.open_runner())
         self._background = _GrowthWatch()
 
     def run(self, host: str, port: int | None, chores: Sequence[Chore]) -> None:
@@ -147,7 +148,8 @@ class KafkaWorker(Worker[KafkaRunner]):
         if self._background.is_filling(runner.store.background.extent().size, time.monotonic()):
             return
         started = time.thread_time()
-        if not self._upkeep.run():  # with thousands of reviews, even finding that nothing is due takes a while
+        owned = [review.id for review in runner.store.ledgers.reviews() if self.owns(review.id)]
+        if not self._retrainer.run(owned) | self._look_back.run(owned):
             self.stopping.wait((time.thread_time() - started) / _IDLE_SHARE)
 
 

@@ -1,0 +1,59 @@
+"""Runs the retrain stage, from the labels in a runner's store."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from streamproc.events.topics import Message, Topic
+from streamproc.runners.routing import model_key
+from streamproc.runners.runner import Runner
+from streamproc.runners.schedule import Schedule
+from streamproc.stages.background import Extent
+from streamproc.stages.retrain import Labelled, retrain
+
+if TYPE_CHECKING:
+    from streamproc.scoring.training import Background
+
+
+class Retrainer:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._store = runner.store
+        self._schedule = Schedule(runner)
+        self._sampled: tuple[Extent, Background] | None = None
+
+    def run(self, review_ids: Iterable[str] | None = None) -> bool:
+        """Rebuild the models of those of these reviews that are due. Return whether any was."""
+        due = self._schedule.due(review_ids)
+        for done, (review_id, cause) in enumerate(due.items()):
+            self._runner.observer.progressed("Training", done, len(due))
+            if self._retrain(review_id):
+                self._runner.observer.retrained(cause)
+        self._runner.observer.progressed("Training", len(due), len(due))
+        return bool(due)
+
+    def _retrain(self, review_id: str) -> bool:
+        ledgers, models = self._store.ledgers, self._store.models
+        # The review before its papers: a label that arrives in between is then counted as still new.
+        review = ledgers.review(review_id)
+        if review.importing:
+            return False
+        labelled = Labelled(ledgers.papers(review_id, "included"), ledgers.papers(review_id, "excluded"))
+        previous, replaced = models.release(review_id), models.current(review_id)
+        extent, background = self._background()
+        release, alerts = retrain(review, labelled, previous, background, extent.size, self._runner.clock())
+        self._runner.publish([*alerts, *release.updates()])
+        if replaced:
+            keys = (model_key(review_id, replaced.version, replaced.digest, chunk) for chunk in range(replaced.chunks))
+            self._runner.publish(Message(Topic.MODELS, None, key) for key in keys)
+        self._runner.catch_up([Topic.MODELS])
+        return True
+
+    def _background(self) -> tuple[Extent, "Background"]:
+        from streamproc.scoring.training import Background
+
+        extent = self._store.background.extent()
+        # Reading it costs as much as twenty trainings, and a busy stream changes it a little with every batch.
+        if self._sampled is None or not extent.is_much_like(self._sampled[0]):
+            self._sampled = None  # frees the old one first
+            self._sampled = extent, Background(self._store.background.papers())
+        return self._sampled
