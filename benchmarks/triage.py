@@ -17,8 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from streamproc.jobs.triage.events import LabelledPaper, TriageSettings
 from streamproc.jobs.triage.model import DISCARD, KEEP
-from streamproc.jobs.triage.thresholds import precision_at_recall
 from streamproc.jobs.triage.training import train
+from streamproc.learning.thresholds import precision_at_recall
 
 DATA = Path("../shared/data/topics/ohsumed.jsonl.gz")
 

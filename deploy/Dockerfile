@@ -1,7 +1,7 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag streamproc .
 FROM python:3.11-slim AS build
 COPY . /source
-RUN python -m venv /opt/streamproc && /opt/streamproc/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/streamproc && /opt/streamproc/bin/pip install --no-cache-dir '/source[all]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/streamproc /opt/streamproc

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import date
+from importlib import import_module
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -42,6 +43,7 @@ def _picture(name: str) -> Path:
         raise typer.BadParameter("The name must end in .png, .svg or .pdf.")
     if not path.parent.is_dir():
         raise typer.BadParameter(f"There is no folder {path.parent}.")
+    import_module("streamproc.evaluation.plots")  # so that a missing extra is reported before the long run
     return path
 
 

@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from streamproc.evaluation.measures import RECALL, at_or_above, published_curve
 from streamproc.evaluation.replay import Replay
+from streamproc.extras import needs_extra
+
+with needs_extra("plots", "--plot"):
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 _FOUND, _MISSED, _GUIDE = "#0b6f8a", "#d9722b", "#7b8790"
 _LOWEST_RECALL = 0.7

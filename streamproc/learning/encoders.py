@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamproc.errors import UserError
+from streamproc.extras import needs_extra
 
 Embeddings = NDArray[np.float32]
 
@@ -60,10 +61,11 @@ class Encoder:
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     """A hub model is downloaded at first use. A missing extra or a bad name raises `UserError`."""
     try:
-        if found := _find_onnx(name):
-            return Encoder(_OnnxModel(*found).encode)
-    except ImportError:
-        raise UserError("embeddings need an extra: pip install 'streamproc[embeddings]'") from None
+        with needs_extra("embeddings", "An encoder"):
+            if found := _find_onnx(name):
+                return Encoder(_OnnxModel(*found).encode)
+    except UserError:
+        raise
     except Exception as error:  # onnxruntime and tokenizers raise nothing more specific
         raise _cannot_load(name, error) from None
     model = load_transformer(name)
@@ -72,12 +74,8 @@ def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
 
 def load_transformer(name: str) -> Any:
     """A new `SentenceTransformer`, which the caller may fine-tune."""
-    try:
+    with needs_extra("transformers", f"Running {name!r} on PyTorch"):
         from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise UserError(
-            f"encoder {name!r} must run on PyTorch, which needs an extra: pip install 'streamproc[transformers]'"
-        ) from None
     try:
         return SentenceTransformer(name)
     except (OSError, ValueError) as error:

@@ -13,6 +13,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from streamproc.extras import needs_extra
 from streamproc.text.characters import code_points, normalise
 from streamproc.text.stop_words import STOP_WORDS
 from streamproc.text.tokeniser import STOP_SLOTS, count_terms
@@ -117,6 +118,7 @@ def _stop_table(keep_stop_words: bool) -> NDArray[np.uint32]:
 
 
 def _lemmatise(text: str) -> str:
-    from simplemma import lemmatize
+    with needs_extra("lemmas", "Reading words as lemmas"):
+        from simplemma import lemmatize
 
     return _LETTERS.sub(lambda word: lemmatize(word[0].lower(), "en"), normalise(text))

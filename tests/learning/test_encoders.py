@@ -66,5 +66,5 @@ def test_a_broken_file_is_named_without_a_traceback(encoder, tmp_path):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, file, module, extra):
     (tmp_path / file).touch()
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(UserError, match=rf"streamproc\[{extra}\]"):
+    with pytest.raises(UserError, match=rf"pip install '\.\[{extra}\]'"):
         load_encoder(str(tmp_path))

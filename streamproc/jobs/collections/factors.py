@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_matrix
 
+from streamproc.extras import needs_extra
 from streamproc.learning.sparse import Floats, Matrix
 
 _ITERATIONS = 8
@@ -20,8 +21,9 @@ class FactorSettings(NamedTuple):
 
 def factorise(interest: Matrix, settings: FactorSettings, seed: int) -> tuple[Floats, Floats]:
     """The readers' factors and the items'."""
-    from implicit.cpu.als import AlternatingLeastSquares
-    from threadpoolctl import threadpool_limits
+    with needs_extra("collections", "Training on collections"):
+        from implicit.cpu.als import AlternatingLeastSquares
+        from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"):  # implicit has threads of its own
         als = AlternatingLeastSquares(

@@ -7,16 +7,16 @@ from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from streamproc.events.paper import Paper
 from streamproc.jobs.collections.cleaning import Counts, clean, merge_rows
 from streamproc.jobs.collections.events import Collection, CollectionSettings, Interaction, Reader, Target, Weights
-from streamproc.learning.sparse import Indices, Matrix, marks, matrix, scale_columns, scale_rows, strongest, unit_rows
-from streamproc.text.vectors import TextOptions, vectorise
+from streamproc.learning.sparse import Indices, Matrix, marks, scale_columns, scale_rows, strongest, unit_rows
+from streamproc.learning.tfidf import TermWeights, count_words
 
 _NO_INTEREST = -1.0
-_TERM_COLUMNS = 1 << 20
+_LEAST_IDF = 0.01  # a term that everything has, such as "Humans", says next to nothing
 _TERMS_KEPT = 50
 _COLLECTIONS_A_READER = 30
 _WANTED_COLLECTIONS = 5
@@ -187,15 +187,9 @@ def _document(paper: Paper) -> tuple[str, str]:
 
 def _content(*kinds: list[tuple[str, str]]) -> list[Matrix]:
     """Tf-Idf vectors in one space for each list of documents."""
-    counted = [vstack([_counts(own[at : at + 2_000]) for at in range(0, len(own) or 1, 2_000)]) for own in kinds]
-    holders = np.bincount(np.concatenate([own.indices for own in counted]), minlength=_TERM_COLUMNS)
-    idf = np.log((sum(map(len, kinds)) + 2) / (holders + 1))
-    return [unit_rows(scale_columns(own, idf)) for own in counted]
-
-
-def _counts(documents: list[tuple[str, str]]) -> Matrix:
-    vectors = vectorise(documents, TextOptions())
-    return matrix(vectors.weights, vectors.terms % _TERM_COLUMNS, vectors.bounds, _TERM_COLUMNS)
+    counted = [count_words(own) for own in kinds]
+    weights = TermWeights.learn([batch for batches in counted for batch in batches], least=_LEAST_IDF)
+    return [weights.rows(batches) for batches in counted]
 
 
 def _summary(terms: Matrix) -> Matrix:

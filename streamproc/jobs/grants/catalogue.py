@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import vstack
 
 from streamproc.events.paper import Paper
@@ -19,19 +18,18 @@ from streamproc.learning.sparse import (
     Indices,
     Matrix,
     marks,
-    matrix,
     scale_columns,
     scale_rows,
     strongest,
     unit_rows,
 )
-from streamproc.text.vectors import TextOptions, vectorise
+from streamproc.learning.tfidf import TermWeights, count_words, idf
+from streamproc.text.vectors import Vectors
 
 GRANTS_A_TERM = 100
 """A term leads to the grants in which it weighs most, and no others. This and the next bound a paper's cost."""
 GRANTS_A_NAME = 1_000
 TERMS_A_GRANT = 200
-_TEXTS_AT_ONCE = 2_000
 _YEAR_AND_MONTH = re.compile(r"(\d{4})(?:-(\d\d))?")
 
 
@@ -60,24 +58,10 @@ class Described(NamedTuple):
         return Described(self.text[rows], self.authors[rows], self.last_author[rows], self.times[rows], people)
 
 
-class Vocabulary(NamedTuple):
-    """The hashed terms that training saw, ascending, and their Idf."""
-
-    terms: NDArray[np.uint32]
-    idf: Floats
-
-    def weigh(self, counted: "_Counted") -> Matrix:
-        """Unit Tf-Idf rows, without the terms that training did not see."""
-        bounds, terms, weights = counted
-        columns = np.minimum(np.searchsorted(self.terms, terms), len(self.terms) - 1)
-        weights = weights * self.idf[columns] * (self.terms[columns] == terms)
-        return unit_rows(matrix(weights, columns, bounds, len(self.terms)))
-
-
 class Catalogue:
     """Grants in order of id. `names` lists every holder and every author that training saw."""
 
-    def __init__(self, grants: Sequence[Grant], names: list[str], vocabulary: Vocabulary, text: Matrix) -> None:
+    def __init__(self, grants: Sequence[Grant], names: list[str], vocabulary: TermWeights, text: Matrix) -> None:
         self.grants, self.vocabulary, self.text = grants, vocabulary, text
         self.rows = {grant.id: row for row, grant in enumerate(grants)}
         self.numbers = GrantNumbers(grants)
@@ -101,20 +85,16 @@ class Catalogue:
     def build(cls, grants: Iterable[Grant], papers: Sequence[Paper]) -> Self:
         """Of grants with one id, the last stands. `papers` add their words and their authors."""
         ordered = sorted({grant.id: grant for grant in grants}.values(), key=lambda grant: grant.id)
-        counted = _count_terms(ordered)
-        # The zero keeps the vocabulary from being empty when nothing has text.
-        seen = [np.zeros(1, np.uint32), *(terms for _, terms, _ in counted + _count_terms(papers))]
-        terms, documents = np.unique(np.concatenate(seen), return_counts=True)
-        idf = 1 + np.log((1 + len(ordered) + len(papers)) / (1 + documents))
-        vocabulary = Vocabulary(terms, idf.astype(np.float32))
-        text = vstack([strongest(vocabulary.weigh(part), TERMS_A_GRANT) for part in counted], format="csr")
+        counted = _count_words(ordered)
+        vocabulary = TermWeights.learn(counted + _count_words(papers))
+        text = vstack([strongest(vocabulary.rows([batch]), TERMS_A_GRANT) for batch in counted], format="csr")
         names = {name for grant in ordered for name in grant.holders} | {name for p in papers for name in p.authors}
         return cls(ordered, sorted({person(name).key for name in names} - {""}), vocabulary, text)
 
     def describe(self, papers: Sequence[Paper]) -> Described:
         people = [[person(name) for name in paper.authors] for paper in papers]
         return Described(
-            vstack([self.vocabulary.weigh(part) for part in _count_terms(papers)], format="csr"),
+            self.vocabulary.rows(_count_words(papers)),
             self._mark_names(people),
             self._mark_names(authors[-1:] for authors in people),
             np.array([published(paper) for paper in papers]),
@@ -135,13 +115,8 @@ class Catalogue:
         return marks(([names[one.key] for one in group if one.key in names] for group in groups), len(names))
 
 
-_Counted = tuple[NDArray[np.int64], NDArray[np.uint32], NDArray[np.float32]]
-
-
-def _count_terms(records: Sequence[Grant] | Sequence[Paper]) -> list[_Counted]:
-    parts = (records[start : start + _TEXTS_AT_ONCE] for start in range(0, len(records), _TEXTS_AT_ONCE))
-    vectors = (vectorise([(record.title, record.abstract) for record in part], TextOptions()) for part in parts)
-    return [(part.bounds, part.terms, part.weights) for part in vectors]
+def _count_words(records: Sequence[Grant] | Sequence[Paper]) -> list[Vectors]:
+    return count_words([(record.title, record.abstract) for record in records])
 
 
 def _mark_institutions(grants: Sequence[Grant]) -> Matrix:
@@ -152,4 +127,4 @@ def _mark_institutions(grants: Sequence[Grant]) -> Matrix:
 
 
 def _weigh_by_rarity(rows: Matrix) -> Matrix:
-    return unit_rows(scale_columns(rows, 1 + np.log((1 + rows.shape[0]) / (1 + rows.sum(axis=0)))))
+    return unit_rows(scale_columns(rows, idf(rows.sum(axis=0), rows.shape[0])))

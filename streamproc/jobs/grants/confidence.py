@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from streamproc.jobs.grants.ranker import Shortlists
+from streamproc.learning.fitting import logistic_loss, minimise
 from streamproc.learning.sparse import Floats
 
 UNCALIBRATED = np.array([1.0, 0.0, 0.0])
@@ -26,17 +27,8 @@ def confidences(scores: Floats, calibration: Floats) -> Floats:
 
 def calibrate(scores: Floats, examples: Shortlists) -> Floats:
     """Platt scaling on two signals. Neither may count against a link, so the ranking stays as it is."""
-    from scipy.optimize import minimize
-
-    signals, right, weights = _known_pairs(scores, examples)
-
-    def objective(calibration: Floats) -> tuple[float, Floats]:
-        logits, shift = signals @ calibration, calibration - UNCALIBRATED
-        value = weights @ (np.logaddexp(0, logits) - right * logits) + _PULL * shift @ shift / 2
-        return float(value), (weights * (expit(logits) - right)) @ signals + _PULL * shift
-
-    calibration: Floats = minimize(objective, UNCALIBRATED, jac=True, bounds=[(0.05, None), (0, None), (None, None)]).x
-    return calibration
+    loss = logistic_loss(*_known_pairs(scores, examples))
+    return minimise(loss, UNCALIBRATED, _PULL, bounds=[(0.05, None), (0, None), (None, None)])
 
 
 def threshold(scores: Floats, examples: Shortlists, calibration: Floats, precision: float) -> Threshold:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamproc.errors import UserError
 from streamproc.events.paper import Paper
 from streamproc.jobs.grants.events import Grant
+from streamproc.learning.encoders import load_transformer
 from streamproc.learning.sparse import Floats
 
 TOKENS = 256
@@ -16,19 +16,11 @@ _LEARNING_RATE = 5e-5
 _SHARPNESS = 20
 
 
-class Encoder:
+class Transformer:
     """Any encoder that sentence-transformers can load, by name or folder."""
 
     def __init__(self, name: str, tokens: int = TOKENS) -> None:
-        try:
-            from sentence_transformers import SentenceTransformer
-        except ImportError:
-            raise UserError('comparing encoders needs the embeddings extra: pip install ".[embeddings]"') from None
-        try:
-            self._model = SentenceTransformer(name)
-        except (OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
-            raise UserError(f"encoder {name}: {cause:.200}: check the name, or give a model's folder") from None
+        self._model = load_transformer(name)
         self._model.max_seq_length = min(tokens, self._model.max_seq_length or tokens)
 
     def embed(self, records: Sequence[Paper] | Sequence[Grant]) -> Floats:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import mannwhitneyu
 
 from streamproc.errors import UserError
 from streamproc.events.wire import Event
 from streamproc.jobs.grants.breakdown import GRANT_AGE, break_down
 from streamproc.jobs.grants.catalogue import Catalogue, Described
-from streamproc.jobs.grants.encoders import TOKENS, Encoder
+from streamproc.jobs.grants.encoders import TOKENS, Transformer
 from streamproc.jobs.grants.events import Grant
 from streamproc.jobs.grants.funding import GrantNumbers
 from streamproc.jobs.grants.labels import FundedPaper, LinkedPaper, label
@@ -89,7 +90,7 @@ def evaluate(
     groups = {("", "all"): list(range(len(linked)))}
     for column in by:
         groups |= {(column, name): members for name, members in break_down(column, linked, rows, by_id).items()}
-    transformer = Encoder(encoder, tokens) if encoder else None
+    transformer = Transformer(encoder, tokens) if encoder else None
 
     model = train(grants, earlier, seed=seed)
     test = _Test(model.catalogue, linked, model.catalogue.describe([known.paper for known in linked]))
@@ -181,7 +182,7 @@ class _Test:
 
         return confidences
 
-    def embedded(self, encoder: Encoder) -> _Scorer:
+    def embedded(self, encoder: Transformer) -> _Scorer:
         papers, grants = encoder.embed([known.paper for known in self.labelled]), encoder.embed(self.catalogue.grants)
         return lambda rows: papers[rows] @ grants.T
 
@@ -223,9 +224,8 @@ def _figures(method: str, by: str, group: str, outcomes: list[_Outcome]) -> Figu
 
 
 def _auc(contests: list[tuple[Floats, Floats]]) -> float | None:
-    from sklearn.metrics import roc_auc_score
-
+    """The chance that a right grant outscores a wrong one, with a tie counting half."""
     if not (contested := [(right, wrong) for right, wrong in contests if len(wrong)]):
         return None
     right, wrong = map(np.concatenate, zip(*contested, strict=True))
-    return float(roc_auc_score(np.arange(len(right) + len(wrong)) < len(right), np.concatenate([right, wrong])))
+    return float(mannwhitneyu(right, wrong, method="asymptotic").statistic / (len(right) * len(wrong)))

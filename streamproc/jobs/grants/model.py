@@ -11,7 +11,7 @@ from streamproc.errors import UserError
 from streamproc.events.paper import Paper
 from streamproc.events.wire import Event, digest
 from streamproc.jobs.feedback import Answers, standing
-from streamproc.jobs.grants.catalogue import Catalogue, Described, Vocabulary
+from streamproc.jobs.grants.catalogue import Catalogue, Described
 from streamproc.jobs.grants.confidence import confidences
 from streamproc.jobs.grants.events import Grant, GrantLink
 from streamproc.jobs.grants.evidence import SHORTLIST, evidence, in_context, shortlist
@@ -21,6 +21,7 @@ from streamproc.jobs.grants.people import person
 from streamproc.jobs.grants.ranker import LinkRanker
 from streamproc.learning.sparse import Floats, Indices, Matrix, matrix
 from streamproc.learning.stored import pack, unpack
+from streamproc.learning.tfidf import TermWeights
 
 _FORMAT = 2
 _PAIRS_AT_ONCE = 500 * SHORTLIST
@@ -125,7 +126,7 @@ class GrantModel:
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         head, arrays = unpack(stored, _FORMAT, "grants")
-        vocabulary = Vocabulary(arrays["terms"], arrays["idf"])
+        vocabulary = TermWeights(arrays["terms"], arrays["idf"])
         terms, names = len(vocabulary.terms), len(head["names"])
         grants = [
             Grant.model_construct(id=id_, numbers=numbers, holders=holders, institution=at, start=start, end=end)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamproc.jobs.grants.evidence import FEATURES
+from streamproc.learning.fitting import minimise
 from streamproc.learning.sparse import Floats, Indices
 
 _LEAST_SPREAD = 0.03
@@ -67,8 +68,6 @@ def loss(scores: Floats, examples: Shortlists) -> tuple[float, Floats]:
 
 def fit(examples: Shortlists, settings: RankerSettings, seed: int) -> LinkRanker:
     """The penalty pulls toward the weights in `FEATURES`, so a handful of papers gives a sensible ranker."""
-    from scipy.optimize import minimize
-
     rng = np.random.default_rng(seed)
     examples = _thin(examples, rng)
     raw = _with_one(examples.features)
@@ -87,17 +86,16 @@ def fit(examples: Shortlists, settings: RankerSettings, seed: int) -> LinkRanker
     penalties[width - 1] = 0.1
 
     def objective(weights: Floats) -> tuple[float, Floats]:
-        ranker, pull = unpack(weights), penalties * (weights - prior)
+        ranker = unpack(weights)
         scores, hidden = ranker.forward(inputs)
         value, slopes = loss(scores.reshape(examples.right.shape), examples)
         slopes = slopes.ravel()
         inner = (inputs.T @ ((1 - hidden * hidden) * slopes[:, None])) * ranker.outer
-        gradient = np.concatenate([slopes @ inputs, slopes @ hidden, inner.ravel()])
-        return value + float(pull @ (weights - prior)) / 2, gradient + pull
+        return value, np.concatenate([slopes @ inputs, slopes @ hidden, inner.ravel()])
 
     start = prior.copy()
     start[width:] = rng.normal(0, 0.1, len(prior) - width)
-    best = unpack(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": _MOST_STEPS}).x)
+    best = unpack(minimise(objective, prior, penalties, start=start, steps=_MOST_STEPS))
     return LinkRanker(standardise @ best.direct, standardise @ best.inner, best.outer)
 
 

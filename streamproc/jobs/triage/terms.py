@@ -15,6 +15,7 @@ from scipy.sparse import vstack
 
 from streamproc.events.paper import Paper
 from streamproc.learning.sparse import Matrix, matrix
+from streamproc.learning.tfidf import idf
 from streamproc.text.characters import SILENT, SPACE, UNSPACED, code_points, normalise
 from streamproc.text.stop_words import STOP_WORDS
 
@@ -42,14 +43,16 @@ class TriageTerms:
             _count_papers(terms, bounds, counts)
         repeated = np.flatnonzero(counts > 1)
         kept = repeated[np.argsort(-counts[repeated], kind="stable")[:_MOST_TERMS]]
-        return cls(kept.astype(np.uint32), (np.log((len(papers) + 1) / counts[kept]) ** _IDF_POWER).astype(np.float16))
+        return cls(
+            kept.astype(np.uint32), (idf(counts[kept] - 1, len(papers), least=0) ** _IDF_POWER).astype(np.float16)
+        )
 
     def vectors(self, papers: Sequence[Paper]) -> Matrix:
         """One row a paper, of unit length unless it has no known term."""
-        idf = self.idf.astype(np.float32)
+        term_weights = self.idf.astype(np.float32)
         batches = [papers[start : start + BATCH] for start in range(0, len(papers) or 1, BATCH)]
-        parts = (_weigh(*_terms_of(batch), self._columns, idf) for batch in batches)
-        return vstack([matrix(weights, columns, bounds, len(idf)) for weights, columns, bounds in parts])
+        parts = (_weigh(*_terms_of(batch), self._columns, term_weights) for batch in batches)
+        return vstack([matrix(weights, columns, bounds, len(self.terms)) for weights, columns, bounds in parts])
 
     @cached_property
     def _columns(self) -> NDArray[np.int32]:

@@ -25,6 +25,7 @@ from streamproc.jobs.triage.examples import LabelTable, gather
 from streamproc.jobs.triage.model import TriageModel
 from streamproc.jobs.triage.terms import TriageTerms
 from streamproc.learning.sparse import Floats, Matrix
+from streamproc.learning.thresholds import Truth, precision_at_recall
 
 
 class _Task(NamedTuple):
@@ -54,7 +55,7 @@ def train(
 
     precisions: list[list[float | None]] = [[] for _ in recalls]
     for (group, _), (margins,) in zip(search, fitter.held_out(search, [fitter.vectors], seed), strict=True):
-        precisions[group].append(thresholds.precision_at_recall(margins, belongs[:, group], recalls[group]))
+        precisions[group].append(precision_at_recall(margins, belongs[:, group], recalls[group]))
     best = [_Task(group, recipes[place]) for group, place in enumerate(_best_places(precisions))]
 
     # Other folds than the search's, in which the winners were partly lucky.
@@ -140,6 +141,6 @@ def _best_places(precisions: list[list[float | None]]) -> list[int]:
     return places
 
 
-def _judge(margins: Floats, belongs: thresholds.Truth, settings: TriageSettings) -> tuple[Floats, Thresholds]:
+def _judge(margins: Floats, belongs: Truth, settings: TriageSettings) -> tuple[Floats, Thresholds]:
     line = np.array(thresholds.calibration(margins, belongs))
     return line, thresholds.choose(expit(line[0] * margins + line[1]), belongs, settings)

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.grants import load
 from streamproc.errors import UserError
-from streamproc.jobs.grants.encoders import Encoder
+from streamproc.jobs.grants.encoders import Transformer
 from streamproc.jobs.grants.evaluation import evaluate, split
 from streamproc.jobs.grants.labels import FundedPaper
 
@@ -43,14 +43,14 @@ def test_evaluation_says_what_is_missing(grants, papers, monkeypatch):
     with pytest.raises(UserError, match="add more papers"):
         evaluate(grants, papers[:1])
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(UserError, match=r'pip install "\.\[embeddings\]"'):
+    with pytest.raises(UserError, match=r"pip install '\.\[transformers\]'"):
         evaluate(grants, papers, encoder=SMALL_ENCODER)
 
 
 def test_fine_tuning_draws_papers_to_their_grants(grants, papers):
     pytest.importorskip("sentence_transformers")
     try:
-        encoder = Encoder(SMALL_ENCODER, tokens=12)
+        encoder = Transformer(SMALL_ENCODER, tokens=12)
     except UserError as error:
         pytest.skip(str(error))
     own = [funded.paper for funded in papers[:12]]

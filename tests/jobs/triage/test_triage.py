@@ -23,6 +23,7 @@ from streamproc.jobs.triage.events import Correction, LabelledPaper, Recipe, Tri
 from streamproc.jobs.triage.model import TriageModel
 from streamproc.jobs.triage.report import group_rows, trial_rows
 from streamproc.jobs.triage.training import train
+from streamproc.learning.thresholds import precision_at_recall
 
 TOPICS = {
     "Heart": ["cardiac", "angina", "coronary", "ventricle", "statin", "infarction"],
@@ -169,7 +170,7 @@ def test_precision_at_recall_agrees_with_scikit_learn(seed, recall):
     belongs = np.r_[True, draw.random(60) < 0.3]
     scores = (belongs + draw.normal(size=61)).round(1)
     precisions, recalls, _ = precision_recall_curve(belongs, scores)
-    assert thresholds.precision_at_recall(scores, belongs, recall) == precisions[recalls >= recall - 1e-11][-1]
+    assert precision_at_recall(scores, belongs, recall) == precisions[recalls >= recall - 1e-11][-1]
 
 
 def test_thresholds_allow_for_sampling_error():
