@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from streamproc.runners.runner import Observer
 
 T = TypeVar("T")
-Row: TypeAlias = "tuple[int, dict[str, Any]] | Unreadable"
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 Replace = Annotated[bool, typer.Option("--replace", help="Drop those imported before that this file lacks.")]
@@ -54,7 +53,7 @@ class JobFile:
         from streamproc.formats.reading import read_rows
         from streamproc.formats.records import Unreadable
 
-        rows = _with_plain_dates(read_rows(self._path))
+        rows = read_rows(self._path)
         found = (one if isinstance(one, Unreadable) else _parsed(parse, one[1], one[0]) for one in rows)
         return self._readable(found)
 
@@ -102,20 +101,6 @@ def say_recorded(said: "Feedback") -> None:
         say(f"note: the stream has no paper {said.paper.id!r}. This trains once it is streamed, or in a training file.")
     else:
         say(f"Recorded for {said.paper.id}: {said.paper.title:.100}")
-
-
-def _with_plain_dates(rows: Iterator[Row]) -> Iterator[Row]:
-    """A file with 15/03/2024 in it means February by 01/02/2024. Rows wait from the first such date on."""
-    from streamproc.events.cells import is_numeric_date, plain_dates
-    from streamproc.formats.records import Unreadable
-
-    for row in rows:
-        if isinstance(row, Unreadable) or not any(map(is_numeric_date, row[1].values())):
-            yield row
-        else:
-            rest = [row, *rows]
-            plain_dates([one[1] for one in rest if not isinstance(one, Unreadable)])
-            yield from rest
 
 
 def _parsed(parse: Callable[[Any], T], record: object, line: int) -> "T | Unreadable":

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from dateutil.parser import parse
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from streamproc.events.cells import cell, heading, identifier, list_in, number
+from streamproc.cells.dates import require_time
+from streamproc.cells.values import cell, heading, identifier, list_in, number
 from streamproc.events.jobs import RecordKind
 from streamproc.events.paper import Paper
 from streamproc.events.wire import FORMAT_VERSION, Event
@@ -36,15 +36,7 @@ def _time(value: Any) -> Any:
         return value
     if re.fullmatch(r"\d{9,}(\.\d+)?|\d{4}-\d\d-\d\d(T.+)?", text := cell(value)):
         return text
-    try:
-        start = datetime.fromisoformat("0001-01-01")
-        one, other = parse(text, default=start), parse(text, default=start, dayfirst=not text[:4].isdigit())
-        one.utcoffset()  # fails on an offset of a day or more
-    except (ValueError, OverflowError):
-        raise ValueError(f"{text!r:.30} is not a date: write it as YYYY-MM-DD") from None
-    if one != other or one.year < 1900:
-        raise ValueError(f"{text!r:.30} could be more than one date: write it as YYYY-MM-DD")
-    return one
+    return require_time(text)
 
 
 def _paper_id(paper: Any) -> str:

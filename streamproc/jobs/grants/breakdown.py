@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from streamproc.cells.values import cell, heading
 from streamproc.errors import UserError
-from streamproc.events.cells import cell, heading
 from streamproc.events.paper import Paper
 from streamproc.jobs.grants.catalogue import in_years, published
 from streamproc.jobs.grants.events import Grant

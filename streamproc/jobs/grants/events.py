@@ -1,13 +1,12 @@
 """Grants, their links to papers on `grant-links`, and what people say of those links."""
 
 import re
-from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from dateutil.parser import parse
 from pydantic import BeforeValidator, Field, model_validator
 
-from streamproc.events.cells import cell, heading, identifier, items_of
+from streamproc.cells.dates import require_date
+from streamproc.cells.values import cell, heading, identifier, items_of
 from streamproc.events.jobs import RecordKind
 from streamproc.events.paper import Paper
 from streamproc.events.wire import Event
@@ -37,26 +36,9 @@ _HEADINGS = {
 }
 _GIVEN_NAME_HEADINGS = "pifirstname firstname givenname initials"
 _SURNAME_HEADINGS = "pisurname pilastname surname lastname familyname"
-_ISO_DATE = re.compile(r"[12]\d{3}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?")
-_FILLER, _OTHER_FILLER = datetime.fromisoformat("1001-01-01"), datetime.fromisoformat("1002-03-03")
 _BETWEEN_NAMES = re.compile(r"[;|\n]| and | & ")
 _DEGREE = re.compile(r",? (?:Ph\.? ?D|D\.?Phil|Jr|Sr)\b\.?")
 _ENDS_IN_INITIAL = re.compile(r" [A-Z]{1,2}\.?$")
-
-
-def _known_part_of_date(text: str) -> str:
-    if not text or _ISO_DATE.fullmatch(text):
-        return text
-    # Read it two ways and keep what both agree on: 01/02/2024 gives 2024, which is certain.
-    try:
-        one = parse(text, default=_FILLER, ignoretz=True)
-        other = parse(text, default=_OTHER_FILLER, ignoretz=True, dayfirst=not text[:4].isdigit())
-        is_date = one.year == other.year and 1900 <= one.year <= 2200
-    except (ValueError, ArithmeticError):
-        is_date = False
-    if not is_date:
-        raise ValueError(f"{text!r:.30} is not a date: write it as YYYY-MM-DD, or as a year")
-    return one.isoformat()[: 4 if one.month != other.month else 7 if one.day != other.day else 10]
 
 
 def _split_at_commas(text: str) -> list[str]:
@@ -80,7 +62,7 @@ def _names(value: Any) -> list[str]:
 
 
 GrantId = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(identifier)]
-PartialDate = Annotated[str, BeforeValidator(_known_part_of_date)]
+PartialDate = Annotated[str, BeforeValidator(require_date)]
 
 
 class Grant(Event):

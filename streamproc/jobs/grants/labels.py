@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamproc.cells.values import cell, heading, items_of
 from streamproc.errors import UserError
-from streamproc.events.cells import cell, heading, items_of
 from streamproc.events.paper import Paper
 from streamproc.jobs.feedback import Answers, standing
 from streamproc.jobs.grants.catalogue import published

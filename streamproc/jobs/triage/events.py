@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from streamproc.events.cells import cell, heading, list_in
+from streamproc.cells.values import cell, heading, list_in
 from streamproc.events.jobs import RecordKind
 from streamproc.events.paper import Paper
 from streamproc.events.wire import FORMAT_VERSION, Event
