@@ -22,6 +22,8 @@ class JobCard(Event):
     """When its training began. What people said later has yet to be learnt."""
     funders: tuple[str, ...] = ()
     """For `grants`: the names by which papers acknowledge the funder. They travel here so that all workers agree."""
+    learnt: int | None = None
+    """How many corrections, link decisions or interactions there were when its training began, if that was noted."""
 
 
 class JobUpdate(Event):

@@ -1,12 +1,12 @@
 """What people say of a job's answers: corrections to triage, and decisions on grant links."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import AwareDatetime, Field
 
 from streamproc.events.paper import Paper, PaperOrId, letters_of
-from streamproc.events.wire import Event
+from streamproc.events.wire import Event, digest
 
 
 class Feedback(Event):
@@ -28,27 +28,39 @@ class Feedback(Event):
 
 
 Answers = dict[str, list[tuple[str, str, bool | None]]]
-"""By paper id, oldest first: the paper's `_mark`, a subject and an answer."""
+"""By paper id, oldest first: the paper's `_title_if_needed`, a subject and an answer."""
 
 
-def answers_of(said: Iterable[Feedback]) -> Answers:
-    """Those without a time come first, and equal times keep their order."""
+F = TypeVar("F", bound=Feedback)
+
+
+def in_order(feedback: Iterable[F]) -> list[F]:
+    """Oldest first. Those without a time come before the rest, and equal times keep their order."""
+    return sorted(feedback, key=lambda one: one.time.timestamp() if one.time else float("-inf"))
+
+
+def answers_of(feedback: Iterable[Feedback]) -> Answers:
     answers: Answers = {}
-    for one in sorted(said, key=lambda one: one.time.timestamp() if one.time else float("-inf")):
-        answers.setdefault(one.paper.id, []).append((_mark(one.paper), *one.answer()))
+    for one in in_order(feedback):
+        answers.setdefault(one.paper.id, []).append((_title_if_needed(one.paper), *one.answer()))
     return answers
 
 
 def standing(answers: Answers, paper: Paper) -> dict[str, bool]:
     """The latest answer on this paper for each subject."""
     own = answers.get(paper.id, [])
-    mark = _mark(paper) if own else ""
-    latest = {subject: answer for of, subject, answer in own if of == mark or not (of and mark)}
+    title = _title_if_needed(paper) if own else ""
+    latest = {subject: answer for of, subject, answer in own if of == title or not (of and title)}
     return {subject: answer for subject, answer in latest.items() if answer is not None}
 
 
-def _mark(paper: Paper) -> str:
+def _title_if_needed(paper: Paper) -> str:
     """Tells apart papers with one id, as when two files both number their rows. Empty if the id must do."""
     if paper.id in (paper.pmid, paper.doi, paper.derived_id()):
         return ""
     return letters_of(paper.title)
+
+
+def paper_key(paper: Paper) -> str:
+    """The same for two records if an answer on one holds for the other."""
+    return digest(paper.id, _title_if_needed(paper))

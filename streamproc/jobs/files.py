@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from streamproc.events.paper import Paper
     from streamproc.formats.records import Reading, Unreadable
     from streamproc.jobs.feedback import Feedback
-    from streamproc.jobs.service import Changes
+    from streamproc.jobs.records import Changes
     from streamproc.runners.runner import Observer
 
 T = TypeVar("T")
@@ -111,3 +112,8 @@ def _parsed(parse: Callable[[Any], T], record: object, line: int) -> "T | Unread
         return parse(record)
     except InvalidEventError as error:
         return Unreadable(line, str(error), "")
+
+
+def in_batches(papers: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(papers)
+    return iter(lambda: list(islice(remaining, 1_000)), [])

@@ -23,6 +23,7 @@ from streamproc.store.log import Log
 from streamproc.store.store import FOLDED, FOLDED_ON_REQUEST, Store
 
 if TYPE_CHECKING:
+    from streamproc.jobs.retraining import JobRetrainer
     from streamproc.runners.scoring import LiveScorer
 
 STORE_FILE = "streamproc.sqlite"
@@ -91,7 +92,11 @@ class EmbeddedRunner:
 
     def _train_and_look_back(self) -> bool:
         """Return whether there was anything to do."""
-        return self._retrainer.run() | LookBack(self).run()
+        return self._retrainer.run() | LookBack(self).run() | self._retrain_jobs()
+
+    def _retrain_jobs(self) -> bool:
+        self.catch_up([Topic.JOB_RECORDS])
+        return self.store.jobs.revision() >= 0 and self._job_retrainer.run()
 
     def _score_backlog(self) -> None:
         self.catch_up()
@@ -151,3 +156,9 @@ class EmbeddedRunner:
         from streamproc.runners.scoring import LiveScorer  # loads numba
 
         return LiveScorer(self.store)
+
+    @cached_property
+    def _job_retrainer(self) -> "JobRetrainer":
+        from streamproc.jobs.retraining import JobRetrainer  # a home without jobs need not load them
+
+        return JobRetrainer(self)

@@ -25,7 +25,7 @@ def _triage(release: JobRelease) -> Stage:
     from streamproc.jobs.triage.model import TriageModel
 
     model = TriageModel.from_bytes(release.model)
-    return lambda papers: (_message(Topic.TRIAGE, triaged) for triaged in model.score(papers).events())
+    return lambda papers: (output_message(Topic.TRIAGE, triaged) for triaged in model.score(papers).events())
 
 
 def _grant_links(release: JobRelease) -> Stage:
@@ -33,17 +33,15 @@ def _grant_links(release: JobRelease) -> Stage:
 
     model = GrantModel.from_bytes(release.model)
 
-    def stage(papers: Sequence[Paper]) -> Iterator[Message]:
-        funded = (paper for paper in papers if model.is_funded_by(paper, release.card.funders))
-        return (_message(Topic.GRANT_LINKS, link) for link in model.link(funded))
-
-    return stage
+    return lambda papers: (
+        output_message(Topic.GRANT_LINKS, link) for link in model.link_funded(papers, release.card.funders)
+    )
 
 
 STAGES: dict[str, Callable[[JobRelease], Stage]] = {"triage": _triage, "grants": _grant_links}
 
 
-def _message(topic: Topic, output: "TriagedPaper | GrantLink") -> Message:
+def output_message(topic: Topic, output: "TriagedPaper | GrantLink") -> Message:
     value = encode(output)
     if len(value) > MAX_RECORD_BYTES:  # a huge paper with very many groups: the paper itself is on `papers`
         named = Paper(id=output.paper.id, title=output.paper.title[:_TITLE_LETTERS])

@@ -111,8 +111,12 @@ def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: I
     scored.inbox += scorer.candidates(scored.papers)
     scored.inbox += (Tally(source=source, outcomes=tuple(outcomes)) for source, outcomes in tallies.items())
     for stage in jobs:
-        scored.outputs += stage([paper for paper in scored.papers if outcome_of(paper) != "notice"])
+        scored.outputs += stage(papers_for_jobs(scored.papers))
     return scored
+
+
+def papers_for_jobs(papers: Iterable[Paper]) -> list[Paper]:
+    return [paper for paper in papers if outcome_of(paper) != "notice"]
 
 
 def is_scorable(paper: Paper) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 
 from streamproc.events.jobs import JobRecord, RecordKind
 from streamproc.events.topics import Record, Topic
@@ -48,6 +49,14 @@ class JobRecords:
 
     def count(self, kind: RecordKind[E]) -> int:
         return int(self._db.value("SELECT count(*) FROM shelf WHERE kind = ?", kind.name))
+
+    def dated_after(self, kind: RecordKind[E], time: datetime) -> tuple[int, datetime | None]:
+        """How many records have a `time` later than this, and the earliest of those times."""
+        query = """SELECT count(*), min(julianday(time)), time
+            FROM (SELECT json_extract(body, '$.time') AS time FROM shelf WHERE kind = ?)
+            WHERE julianday(time) > julianday(?)"""
+        count, _, earliest = self._db.execute(query, (kind.name, time.isoformat())).fetchone()
+        return count, datetime.fromisoformat(earliest) if count else None
 
     def revision(self) -> int:
         """Rises whenever records are kept or dropped."""

@@ -3,7 +3,7 @@
 from base64 import b64decode
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from streamproc.events.jobs import JOB_MARK, Job, JobCard, JobUpdate
 from streamproc.events.outputs import ModelCard, ModelUpdate
@@ -60,6 +60,9 @@ class Models:
     def job_card(self, job: Job) -> JobCard | None:
         card = self._db.value("SELECT card FROM models WHERE review = ?", JOB_MARK + job)
         return decode(JobCard, card) if card else None
+
+    def trained_jobs(self) -> list[Job]:
+        return [job for job in get_args(Job) if self.current(JOB_MARK + job)]
 
     def job_release(self, job: Job) -> JobRelease | None:
         row = self._db.execute("SELECT card, payload FROM models WHERE review = ?", (JOB_MARK + job,)).fetchone()

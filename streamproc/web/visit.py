@@ -28,6 +28,8 @@ class Visitor:
         return self.desk.seat(review_id, self.name)
 
     def page(self, template: str, status: int = 200, /, **context: object) -> Response:
+        with self.desk.runner() as runner:
+            context["job_pages"] = [(f"/{job}", job.capitalize()) for job in runner.store.models.trained_jobs()]
         return HTMLResponse(render(template, path=self.request.scope["path"], me=self.name, **context), status)
 
 

@@ -1,5 +1,7 @@
+import csv
 import re
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from html import unescape
 
 import pytest
@@ -9,7 +11,7 @@ from streamproc.desk.desk import Desk
 from streamproc.web.accounts import Accounts
 from streamproc.web.app import create_app
 from streamproc.web.sessions import Sessions
-from tests.jobs.made_up import paper, train_collections, train_grants, train_triage
+from tests.jobs.made_up import COLLECTIONS, paper, train_collections, train_grants, train_triage
 
 PAGES = ("/triage", "/collections", "/grants")
 MARKUP = "<script>alert(1)</script>"
@@ -52,7 +54,10 @@ def test_an_editor_corrects_a_verdict_and_the_next_training_learns_it(laptop, cl
     form = first_form(page)
     assert client.post(form, data={"said": "discard"}, headers={"origin": "http://other.example"}).status_code == 403
     assert client.post(form, data={"said": "perhaps"}).status_code == 400
-    assert new["title"] not in client.post(form, data={"said": "discard"}).text
+    after = client.post(form, data={"said": "discard"})
+    assert "Saved. This paper is now under Discard." in after.text
+    assert f'<li id="{after.url.fragment}">' in after.text
+    assert new["title"] not in client.get("/triage/papers?group=Bones&action=keep").text
     assert "A person said discard" in client.get("/triage/papers?group=Bones&action=discard").text
     assert "1 new correction" in client.get("/triage").text
     laptop.run("triage", "train")
@@ -66,7 +71,44 @@ def test_a_person_rejects_a_sent_link_and_confirms_an_unsent_one(laptop, client)
     assert laptop.rows("grants", "streamed") == []
     assert "Confirmed" in client.post(first_form(client.get("/grants?paper=p902")), data={"said": "confirm"}).text
     assert laptop.rows("grants", "train")[0]["papers"] == 29
-    assert client.get("/grants?paper=nothing").status_code == 400
+    assert "No recent paper has" in client.get("/grants?paper=nothing").text
+
+
+def test_a_confirmed_link_is_listed_and_exported_until_it_is_undone(laptop, client):
+    train_grants(laptop)
+    new = paper(902, 1, title="=Müller’s cells: a made-up study", doi="10.5555/Ab", pmid="77")
+    laptop.do("ingest", laptop.file([new, paper(903, title="Other cells")]))
+    assert "Which paper?" in client.get("/grants?paper=cells").text
+    for query in ("https://doi.org/10.5555/AB", "77", "muller's CELLS.", new["title"]):
+        page = client.get("/grants", params={"paper": query})
+        assert "grant=CA100001" in first_form(page)
+    assert "Saved." in client.post(first_form(page), data={"said": "confirm"}).text
+    with laptop.runner(clock=lambda: datetime.now(UTC) + timedelta(days=91)) as runner:
+        runner.settle()
+    (row,) = csv.DictReader(client.get("/grants/confirmed.csv").text.splitlines())
+    assert (row["doi"], row["grant_id"], row["title"]) == ("10.5555/ab", "CA100001", f"'{new['title']}")
+    assert [row["paper_id"] for row in laptop.rows("grants", "confirmed")] == ["p902"]
+    assert [link["basis"] for link in laptop.rows("grants", "streamed")] == ["confirmed"]
+    assert "is undone" in client.post(first_form(client.get("/grants?show=confirmed")), data={"said": "undo"}).text
+    assert laptop.rows("grants", "confirmed") == []
+
+
+def test_a_job_is_in_the_navigation_only_once_it_has_a_model(laptop, client):
+    def linked():
+        return [path for path in PAGES if f'href="{path}"' in client.get("/").text]
+
+    assert linked() == []
+    train_grants(laptop)
+    assert linked() == ["/grants"]
+
+
+def test_a_recommended_collection_has_its_curators_title_and_opens(laptop, client):
+    train_collections(laptop)
+    laptop.run("collections", "import", laptop.file([COLLECTIONS[3] | {"title": f"Ann's picks {MARKUP}"}]))
+    link, title = re.search(r'<a href="(/collections/[^"]+)">([^<]+)', client.get("/collections?user=u0").text).groups()
+    assert unescape(title) == f"Ann's picks {MARKUP}"
+    assert COLLECTIONS[3]["papers"][0]["title"] in client.get(link).text
+    assert client.get("/collections/collection?id=none").status_code == 404
 
 
 def test_the_collections_page_follows_new_readers(laptop, client):
@@ -75,5 +117,6 @@ def test_the_collections_page_follows_new_readers(laptop, client):
     assert client.get("/collections?user=new").status_code == 400
     laptop.run("collections", "readers", laptop.file([{"id": "new", "specialty": "Heart"}]))
     assert (
-        re.search(r"Collections for new.*?<th[^>]*>(\w+)", client.get("/collections?user=new").text, re.S)[1] == "Heart"
+        re.search(r"Collections for new.*?<th[^>]*><a[^>]*>(\w+)", client.get("/collections?user=new").text, re.S)[1]
+        == "Heart"
     )

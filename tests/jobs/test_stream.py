@@ -10,7 +10,7 @@ from streamproc.events.jobs import JobCard
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
 from streamproc.events.wire import MAX_RECORD_BYTES
-from streamproc.jobs import service as jobs
+from streamproc.jobs import models, records
 from streamproc.jobs.collections.events import READERS, Reader
 from streamproc.jobs.triage.events import LabelledPaper, TriageSettings
 from streamproc.jobs.triage.training import train
@@ -33,6 +33,7 @@ def test_the_three_jobs_run_on_the_stream_and_learn_from_what_people_say(site):
     train_triage(site)
     train_grants(site)
     train_collections(site)
+    site.wait()
     papers = [
         paper(901, 0, funding="The Made-up Trust paid."),
         paper(902, 1, funding="Grant CA100002."),
@@ -42,9 +43,9 @@ def test_the_three_jobs_run_on_the_stream_and_learn_from_what_people_say(site):
     site.do("ingest", site.file(papers))
 
     triaged = fit_their_schema(site.topic("triage"), "triage")
-    assert len({one["id"] for one in triaged}) == 3
+    assert len({one["id"] for one in triaged}) == 4
     best = {one["paper"]["id"]: max(one["verdicts"], key=lambda it: it["score"])["group"] for one in triaged}
-    assert best == {"p901": "Bones", "p902": "Heart", "p903": "Lungs"}
+    assert best == {"p900": "Bones", "p901": "Bones", "p902": "Heart", "p903": "Lungs"}
     fit_their_schema(site.topic("grant-links"), "grant-links")
     links = [(link["paper"]["id"], link["grant_id"], link["basis"]) for link in site.rows("grants", "streamed")]
     assert links == [("p901", "CA100000", "model"), ("p902", "CA100002", "number")]
@@ -66,14 +67,14 @@ def test_the_three_jobs_run_on_the_stream_and_learn_from_what_people_say(site):
 def test_a_model_and_records_larger_than_a_message_come_back_whole(site):
     readers = [Reader(id=str(number), institution="x" * 500) for number in range(4_000)]
     with site.runner() as runner:
-        jobs.keep(runner, READERS, [READERS.record(reader.id, reader) for reader in readers])
+        records.save(runner, READERS, [READERS.record(reader.id, reader) for reader in readers])
         for model in (b"old" * CHUNK_BYTES, b"newer" * CHUNK_BYTES):
-            jobs.publish_model(runner, "collections", model, NOW)
-        assert jobs.records_of(runner).all(READERS) == readers
-        assert jobs.model_of(runner, "collections", bytes) == model
-        assert jobs.card_of(runner, "collections").version == 2
+            models.publish_model(runner, models.next_card(runner, "collections", READERS), model)
+        assert records.records_of(runner).all(READERS) == readers
+        assert models.model_of(runner, "collections", bytes) == model
+        assert models.card_of(runner, "collections").version == 2
         assert runner.store.models.cards() == {}
-        sizes = [len(record.value) for records in runner.replay(Topic.JOB_RECORDS) for record in records]
+        sizes = [len(record.value) for batch in runner.replay(Topic.JOB_RECORDS) for record in batch]
     assert max(sizes) < MAX_RECORD_BYTES < sum(sizes)
 
 

@@ -101,7 +101,7 @@ def recommend(
 ) -> None:
     """Each reader's best collections or papers, leaving out what they already have."""
     from streamproc.jobs.collections.service import Suggestions
-    from streamproc.jobs.service import with_progress
+    from streamproc.jobs.records import with_progress
 
     columns: Columns[Suggestion] = {
         "user": lambda it: it.user,

@@ -9,7 +9,7 @@ import typer
 
 from streamproc.cli.opening import opened, reading, writing
 from streamproc.cli.output import Columns, Format, FormatOption, say, show, show_events
-from streamproc.jobs.files import File, JobFile, PaperId, Replace, Reviewer, say_recorded
+from streamproc.jobs.files import File, JobFile, PaperId, Replace, Reviewer, in_batches, say_recorded
 
 if TYPE_CHECKING:
     from streamproc.jobs.grants.events import GrantLink
@@ -42,7 +42,7 @@ class LinkAnswer(StrEnum):
 def import_(context: typer.Context, file: File, replace: Replace = False, format: FormatOption = Format.TABLE) -> None:
     """Add or update grants. If there is a model, it is trained again, so that they can be linked."""
     from streamproc.events.wire import validate
-    from streamproc.jobs import service as jobs
+    from streamproc.jobs import models
     from streamproc.jobs.grants import service as grants
     from streamproc.jobs.grants.events import Grant
 
@@ -51,7 +51,7 @@ def import_(context: typer.Context, file: File, replace: Replace = False, format
         rows = source.rows(lambda row: validate(Grant, row))
         source.show_receipt(format, grants.import_grants(runner, rows, replace=replace))
         # Even if nothing changed, since the last import may have been cut off before this.
-        if jobs.card_of(runner, "grants"):
+        if models.card_of(runner, "grants"):
             _say_trained(runner, grants.train(runner))
 
 
@@ -86,7 +86,6 @@ def link(
 ) -> None:
     """Print the links that reach the threshold for 95% precision, and store nothing."""
     from streamproc.jobs.grants.service import model_of
-    from streamproc.jobs.service import in_batches
 
     papers = linked = 0
 
@@ -108,11 +107,20 @@ def link(
 
 @commands.command()
 def streamed(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
-    """The links made on the stream that nobody has rejected, oldest first."""
+    """The links made on the stream that nobody has rejected, and all that people confirmed."""
     from streamproc.jobs.grants import service as grants
 
     with reading(context) as runner:
         show_events(format, grants.streamed(runner), _LINK_COLUMNS)
+
+
+@commands.command()
+def confirmed(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
+    """Every link that a person has confirmed, with who did and when."""
+    from streamproc.jobs.grants.service import CONFIRMED_COLUMNS, confirmed_rows
+
+    with reading(context) as runner:
+        show(format, confirmed_rows(runner), CONFIRMED_COLUMNS)
 
 
 @commands.command()
@@ -149,7 +157,7 @@ def evaluate(
     from streamproc.jobs.grants.evaluation import evaluate
 
     with opened(context) as runner:
-        papers = _funded(runner, file) if file else grants.training_papers(runner)
+        papers = _funded(runner, file) if file else grants.funded_papers(runner)
         runner.observer.progressed("Evaluating", 0, 1)
         evaluation = evaluate(grants.imported(runner), papers, by or [GRANT_AGE], encoder, tokens)
     figures = [dict(row) for row in evaluation.figures]
@@ -166,7 +174,7 @@ def _funded(runner: "Runner", file: Path) -> list["FundedPaper"]:
 
 
 def _say_trained(runner: "Runner", summary: "TrainingSummary") -> None:
-    from streamproc.jobs.service import card_of
+    from streamproc.jobs.models import card_of
 
     say(f"Trained on {summary.grants:,} grants and {summary.papers:,} papers.")
     if summary.caveat:

@@ -1,6 +1,6 @@
 """A trained linker, and its stored form."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal, Self
@@ -63,6 +63,10 @@ class GrantModel:
             grants, confidence = self.rank(self.catalogue.describe(batch), size)
             for paper, rows, of_rows in zip(batch, grants.tolist(), confidence.tolist(), strict=True):
                 yield from islice(self._links(paper, zip(rows, of_rows, strict=True), top is not None), top)
+
+    def link_funded(self, papers: Iterable[Paper], funders: Sequence[str]) -> Iterator[GrantLink]:
+        """The links of those papers that `is_funded_by` accepts."""
+        return self.link(paper for paper in papers if self.is_funded_by(paper, funders))
 
     def is_funded_by(self, paper: Paper, funders: Iterable[str]) -> bool:
         """Whether the paper acknowledges the funder under one of these names, or cites an imported grant."""

@@ -9,7 +9,7 @@ import typer
 
 from streamproc.cli.opening import opened, reading, writing
 from streamproc.cli.output import Format, FormatOption, say, show
-from streamproc.jobs.files import File, JobFile, PaperId, Reviewer, say_recorded, settings_in
+from streamproc.jobs.files import File, JobFile, PaperId, Reviewer, in_batches, say_recorded, settings_in
 
 if TYPE_CHECKING:
     from streamproc.formats.records import Reading
@@ -63,7 +63,6 @@ def report(
 @commands.command()
 def score(context: typer.Context, file: File, format: FormatOption = Format.JSONL) -> None:
     """Score a file for every group, and store nothing. CSV has one row a paper."""
-    from streamproc.jobs.service import in_batches
     from streamproc.jobs.triage.service import model_of
 
     with opened(context) as runner:
