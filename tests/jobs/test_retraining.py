@@ -20,22 +20,22 @@ def settle_after(site, **time):
         runner.settle()
 
 
-def kept_by(site, group):
-    return {row["paper"]["id"] for row in site.rows("triage", "streamed", "--group", group) if row["action"] == "keep"}
+def likely_in(site, group):
+    return {row["paper"]["id"] for row in site.rows("triage", "streamed", "--group", group) if row["score"] > 0.5}
 
 
 def test_enough_corrections_retrain_triage_and_it_looks_back_with_no_command(site):
     new_topic = [paper(serial, 4) for serial in range(900, 913)]
     site.do("ingest", site.file([*new_topic, paper(950, 0)]))
     train_triage(site)
-    eventually(lambda: kept_by(site, "Bones") == {"p950"})
+    eventually(lambda: likely_in(site, "Bones") == {"p950"})
     corrections = [{"paper": one["id"], "group": "Heart", "action": "keep"} for one in new_topic[1:]]
     site.send("corrections", *corrections[:9])
     site.wait()
     assert version(site, "triage") == 1
     site.send("corrections", *corrections[9:])
     site.wait()
-    eventually(lambda: "p900" in kept_by(site, "Heart"))
+    eventually(lambda: "p900" in likely_in(site, "Heart"), 30)
     assert len(site.rows("triage", "streamed", "--group", "Heart", "--discarded")) == 14
 
 

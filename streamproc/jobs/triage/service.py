@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from streamproc.errors import UserError
 from streamproc.events.paper import Paper
@@ -28,6 +28,9 @@ from streamproc.stages.jobs import output_message
 
 if TYPE_CHECKING:
     from streamproc.jobs.triage.model import TriageModel
+
+_CLEAR_CHANGE = 10
+"""In percentage points of a score."""
 
 
 class GroupEntry(NamedTuple):
@@ -77,16 +80,32 @@ def training_papers(runner: Runner) -> Iterator[Paper]:
 
 
 def look_back(runner: Runner) -> None:
-    """Send the current model's verdicts on each streamed paper that has none, or whose actions they change."""
+    """Send the current model's verdicts on each streamed paper that has none, or on which it clearly differs."""
     model = model_of(runner)
-    sent = {paper_key(one.paper): _actions(one) for one in stream.all_outputs(runner, Topic.TRIAGE, TriagedPaper)}
+    sent = {paper_key(one.paper): _Outline.of(one) for one in stream.all_outputs(runner, Topic.TRIAGE, TriagedPaper)}
     for papers in stream.papers_to_look_back_on(runner):
-        changed = (one for one in model.score(papers).events() if sent.get(paper_key(one.paper)) != _actions(one))
+        verdicts = model.score(papers).events()
+        changed = (one for one in verdicts if _Outline.of(one).differs_from(sent.get(paper_key(one.paper))))
         runner.publish(output_message(Topic.TRIAGE, one) for one in changed)
 
 
-def _actions(triaged: TriagedPaper) -> str:
-    return digest(*(part for verdict in triaged.verdicts for part in (verdict.group, verdict.action)))
+class _Outline(NamedTuple):
+    """A paper's verdicts, small enough to hold for the whole stream."""
+
+    actions: str
+    percentages: bytes
+
+    @classmethod
+    def of(cls, triaged: TriagedPaper) -> Self:
+        actions = digest(*(part for verdict in triaged.verdicts for part in (verdict.group, verdict.action)))
+        return cls(actions, bytes(round(100 * verdict.score) for verdict in triaged.verdicts))
+
+    def differs_from(self, old: Self | None) -> bool:
+        if old is None or old.actions != self.actions:
+            return True
+        return any(
+            abs(now - then) >= _CLEAR_CHANGE for now, then in zip(self.percentages, old.percentages, strict=True)
+        )
 
 
 def model_of(runner: Runner) -> "TriageModel":
