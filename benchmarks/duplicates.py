@@ -1,6 +1,6 @@
 """Duplicate detection on labelled searches, beside bib-dedupe.
 
-    python -m benchmarks.duplicates [--peer PYTHON]
+    python -m benchmarks.duplicates [--peer PYTHON] [--damaged]
 
 Sensitivity is the share of surplus records that were merged into their own paper. A false merge is a paper lost:
 a cluster that holds three true papers counts two. Times are CPU seconds, without imports or file reading.
@@ -94,10 +94,21 @@ def report(path: Path, peer: str | None) -> dict[str, float]:
     return sensitivities
 
 
+def report_damaged(paths: list[Path]) -> None:
+    from benchmarks.damage import KINDS, damaged
+
+    sets = [read(path) for path in paths]
+    for kind in KINDS:
+        copies = [damaged(records, kind) for records in sets]
+        sensitivities, false_merges = zip(*(accuracy(it, run_streamproc(it).clusters) for it in copies), strict=True)
+        print(f"{kind}: mean sensitivity {mean(sensitivities):.3f}, {sum(false_merges)} false merges")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/duplicates"))
     parser.add_argument("--peer", metavar="PYTHON", help="an interpreter that has bib-dedupe; by default, this one")
+    parser.add_argument("--damaged", action="store_true", help="damage half of the records, in one way at a time")
     parser.add_argument("--as-peer", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.as_peer:
@@ -108,6 +119,9 @@ def main() -> None:
     paths = sorted(options.data.glob("*.jsonl.gz"))
     if not paths:
         sys.exit(f"skipped: no labelled sets in {options.data}")
+    if options.damaged:
+        report_damaged(paths)
+        return
     peer = options.peer or (sys.executable if find_spec("bib_dedupe") else None)
     if not peer:
         print("bib-dedupe is not installed, so there is no comparison: see --peer")

@@ -1,19 +1,10 @@
 """Duplicates within one run of records, found in memory."""
 
-from collections import deque
-from typing import NamedTuple
+from collections import OrderedDict
 
 from streamproc.events.paper import Paper
-from streamproc.identity.citation import Citation
 from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint
 from streamproc.identity.matching import Resolution, resolve
-
-
-class _Copy(NamedTuple):
-    ordinal: int
-    cluster: int
-    citation: Citation
-    handles: tuple[int, ...]
 
 
 class Deduplicator:
@@ -25,30 +16,33 @@ class Deduplicator:
     def __init__(self, window: int | None = None) -> None:
         self._window = window
         self._added = 0
-        self._copies: deque[_Copy] = deque()
-        self._blocks: dict[int, list[_Copy]] = {}
+        self._copies: OrderedDict[int, tuple[int, Fingerprint]] = OrderedDict()  # each with its cluster
+        # The ordinals under each handle. Most handles have one, and tuples of numbers cost the collector nothing.
+        self._blocks: dict[int, tuple[int, ...]] = {}
 
     def add(self, paper: Paper) -> Resolution[int]:
         new = Fingerprint(paper)
         ordinal = self._added
         self._added += 1
         resolution = self.find(new)
-        if not all(handle in self._blocks for handle in new.handles):  # an exact repeat brings no new handle
+        if not all(map(self._blocks.__contains__, new.handles)):  # an exact repeat brings no new handle
             cluster = ordinal if resolution.same is None else resolution.same
-            self._remember(_Copy(ordinal, cluster, Citation(paper), new.handles))
+            self._remember(ordinal, cluster, new)
         return resolution
 
     def find(self, new: Fingerprint) -> Resolution[int]:
-        found = {copy.ordinal: copy for handle in new.handles for copy in self._blocks.get(handle, ())[:BLOCK_LIMIT]}
-        return resolve(new, [(copy.cluster, copy.citation) for _, copy in sorted(found.items())])
+        found = set[int]().union(*filter(None, map(self._blocks.get, new.handles)))
+        return resolve(new, [self._copies[ordinal] for ordinal in sorted(found)])
 
-    def _remember(self, copy: _Copy) -> None:
-        self._copies.append(copy)
+    def _remember(self, ordinal: int, cluster: int, copy: Fingerprint) -> None:
+        self._copies[ordinal] = (cluster, copy)
         for handle in copy.handles:
-            self._blocks.setdefault(handle, []).append(copy)
+            if len(block := self._blocks.get(handle, ())) < BLOCK_LIMIT:
+                self._blocks[handle] = (*block, ordinal)
         if self._window is not None and len(self._copies) > self._window:
-            for handle in self._copies.popleft().handles:
-                block = self._blocks[handle]
-                del block[0]
-                if not block:
+            oldest, (_, forgotten) = self._copies.popitem(last=False)
+            for handle in forgotten.handles:
+                if (block := self._blocks.get(handle, ())) == (oldest,):
                     del self._blocks[handle]
+                elif oldest in block:
+                    self._blocks[handle] = block[1:]

@@ -1,68 +1,134 @@
 """Field by field, whether two records agree (True), clash (False) or do not say (None)."""
 
 import re
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
-from streamproc.identity.citation import Citation, first_number
+from streamproc.identity.citation import Citation
+from streamproc.identity.places import Pages, is_supplement, issues_agree, page_readings, surviving_end, volume_number
 from streamproc.identity.spelling import words
 
-_PAGE_RANGE = re.compile(r"(\d{1,12})[a-z]?(?:\s*[-‐-―]+\s*[a-z]{0,2}(\d{1,12}))?", re.I)
-_JOURNAL_GLOSS = re.compile(r"[(\[=:]|\.\s*conference", re.I)
+_JOURNAL_GLOSS = re.compile(r"[(\[=:;/]|\.\s*conference|-the | - ", re.I)
 _JOURNAL_FILLERS = frozenset({"the", "of", "and", "in", "for", "on", "de", "la", "et", "und", "fur", "der", "d", "l"})
-_ARTICLE_NUMBER = 100_000
-_LONGEST_ARTICLE_PAGES = 100
-_FULL_ARTICLE_PAGES = 3
+_GROUP = re.compile(r"\b(?:group|investigators|collaborat\w+|committee|consortium|trialists|task force)\b", re.I)
+_MAX_JOURNAL_CHARACTERS = 300
+_SHORTEST_OTHER_NAME_WORDS = 3
+_PAGES_GAINED_IN_PRINT = 1.5
+_LONGEST_YEARS_ONLINE_FIRST = 3
+_EARLY_PAGE = 12
+_LONG_TITLE_WORDS = 7
 _SHORTEST_OPENING_WORDS = 15
 _SAME_OPENING_RATIO = 85
+_SHIFTED_OPENING_RATIO = 95
 _SAME_NAME_RATIO = 81
 
 
-class _Span(NamedTuple):
-    first: int
-    last: int
+class _Place(NamedTuple):
+    volume: str
+    issue: str
+    pages: Pages | None
+    end: str
+    """What is left of the last page, where the first is lost."""
 
     @property
-    def is_brief(self) -> bool:
-        return abs(self.last - self.first) + 1 < _FULL_ARTICLE_PAGES
+    def is_supplement(self) -> bool:
+        return is_supplement(self.issue) or bool(self.pages and self.pages.is_supplement)
 
 
-@dataclass(frozen=True, slots=True)
 class Evidence:
-    authors: bool | None
-    same_team: bool
-    """Not only the first author agrees, but each one after."""
-    year: bool | None
-    """A year apart says nothing: papers appear online before they appear in print."""
-    journal: bool | None
-    volume: bool | None
-    issue: bool | None
-    pages: bool | None
-    abstract: bool | None
-    whole_range: bool
-    """Both give the same run of several pages, which two meeting abstracts or letters cannot share."""
-    both_brief: bool
+    """The costly comparisons are made only if a rule asks for them."""
 
-    @classmethod
-    def between(cls, one: Citation, other: Citation) -> Self:
-        (volume, issue, span), (other_volume, other_issue, other_span) = _place(one, other), _place(other, one)
-        return cls(
-            authors=_authors(one, other),
-            same_team=len(one.surnames) == len(other.surnames) and all(map(_same_name, one.surnames, other.surnames)),
-            year=_years(one.year, other.year),
-            journal=_journals(one.journal, other.journal),
-            volume=agreement(volume, other_volume),
-            issue=agreement(issue, other_issue),
-            pages=_pages(span, other_span),
-            abstract=_openings(one.opening_words, other.opening_words),
-            whole_range=span is not None and span == other_span and not span.is_brief,
-            both_brief=bool(span and other_span and span.is_brief and other_span.is_brief),
-        )
+    def __init__(self, one: Citation, other: Citation) -> None:
+        self._one, self._other = one, other
+        here, there = self._places = _places(one, other)
+        self._spans = [place.pages for place in (here, there) if place.pages]
+        self.volume = agreement(here.volume, there.volume)
+        self.year = _years(one.year, other.year)
+        """A year apart says nothing: papers appear online before they appear in print."""
+        self.pages = _pages(here, there)
+        if (_is_online_first(one, here, other, there) or _is_online_first(other, there, one, here)) and self.journal:
+            self.year, self.pages = self.year or None, None
+
+    @cached_property
+    def authors(self) -> bool | None:
+        return _authors(self._one, self._other)
+
+    @cached_property
+    def same_team(self) -> bool:
+        """Not only the first author agrees, but each one after."""
+        names, other_names = self._one.surnames, self._other.surnames
+        return len(names) == len(other_names) and all(map(_same_name, names, other_names))
+
+    @cached_property
+    def journal(self) -> bool | None:
+        return _journals(self._one.journal, self._other.journal)
+
+    @cached_property
+    def issue(self) -> bool | None:
+        return issues_agree(*(place.issue for place in self._places))
+
+    @cached_property
+    def abstract(self) -> bool | None:
+        return _openings(self._one.opening_words, self._other.opening_words)
+
+    @property
+    def whole_range(self) -> bool:
+        """Both give the same run of several pages, which two meeting abstracts or letters cannot share."""
+        return len(self._spans) == 2 and self._spans[0][:2] == self._spans[1][:2] and not self._spans[0].is_brief
+
+    @property
+    def own_page(self) -> bool:
+        """The pages agree, and not just in a last digit, or because every article of the journal starts on page 1."""
+        return bool(self.pages) and len(self._spans) == 2 and not self._from_page_one
+
+    @property
+    def both_brief(self) -> bool:
+        return len(self._spans) == 2 and not self.full_length
+
+    @property
+    def full_length(self) -> bool:
+        """Some pages are given that are those of an article, not of a meeting abstract or a letter."""
+        return any(not span.is_brief or span.is_article_number for span in self._spans)
+
+    @property
+    def consecutive(self) -> bool:
+        """One starts where the other ends, as the parts of a paper do."""
+        return len(self._spans) == 2 and 0 <= max(self._spans).first - min(self._spans).last <= 2
+
+    @property
+    def supplements(self) -> int:
+        """How many of the two are in a supplement."""
+        return sum(place.is_supplement for place in self._places)
+
+    @property
+    def _from_page_one(self) -> bool:
+        return any(span.is_from_one for span in self._spans)
+
+    @property
+    def paged_by_issue(self) -> bool:
+        """A column has the same early page in every issue of a magazine. Later on, it is the issue that is wrong."""
+        return any(1 < span.first <= _EARLY_PAGE for span in self._spans) and self.issue is False
 
     @property
     def same_place(self) -> bool:
         """Whether both point to one page of one volume."""
+        if self.paged_by_issue:
+            return False
         return bool(self.pages and (self.volume or (self.volume is None and self.year and self.journal is not False)))
+
+    @property
+    def same_issue(self) -> bool:
+        return bool(self.volume and self.issue and (self.journal or self.year) and self.year is not False)
+
+    @property
+    def same_article(self) -> bool:
+        """Whether the place leaves no room for a second paper, so that the titles need not agree."""
+        return (
+            self.same_place
+            and self.issue is not False
+            and (self.own_page or (self.same_issue and self.same_team and not self._from_page_one))
+        )
 
     @property
     def other_place(self) -> bool:
@@ -81,34 +147,65 @@ def _years(one: int | None, other: int | None) -> bool | None:
     return None if not one or not other or abs(one - other) == 1 else one == other
 
 
-def _place(citation: Citation, other: Citation) -> tuple[str, str, _Span | None]:
+def _places(one: Citation, other: Citation) -> tuple[_Place, _Place]:
+    """Of the ways to read damaged pages, the one in which the two agree best."""
+    pairs = list(product(_readings(one, other), _readings(other, one)))
+    if len(pairs) == 1:
+        return pairs[0]
+    return max(pairs, key=lambda pair: (pair[0].pages == pair[1].pages, bool(_pages(*pair))))
+
+
+def _readings(citation: Citation, other: Citation) -> list[_Place]:
     """The volume, issue and pages, allowing for the ways in which exports misplace them."""
-    volume, issue = first_number(citation.volume), first_number(citation.issue)
-    if not volume and issue and (citation.issue, citation.pages) == (other.volume, other.issue):
-        return issue, first_number(citation.pages), None  # each slipped one field to the right
-    return "" if volume == str(citation.year) else volume, issue, _span(citation.pages)
+    volume, issue, pages = volume_number(citation.volume), citation.issue, citation.pages
+    if not volume and issue and (issue, pages) == (other.volume, other.issue):  # each slipped one field to the right
+        volume, issue, pages = volume_number(issue), pages, ""
+    elif volume == str(citation.year):
+        volume = ""
+    if issue and issue == other.pages != pages:  # an article number
+        issue, pages = "", issue
+    found = [_Place(volume, issue, reading, "") for reading in page_readings(pages)]
+    return found or [_Place(volume, issue, None, surviving_end(pages))]
 
 
-def _span(pages: str) -> _Span | None:
-    found = _PAGE_RANGE.search(pages)
-    if not found:
-        return None
-    first, last = found[1], found[2] or found[1]
-    return _Span(int(first), int(first[: -len(last)] + last))  # "1676-87" ends on 1687
+def _is_online_first(early: Citation, place: _Place, final: Citation, final_place: _Place) -> bool:
+    """Before it has an issue, an article has no volume, and its pages count from 1."""
+    if place.volume or not final_place.volume or (place.pages and not place.pages.is_from_one):
+        return False
+    if final_place.is_supplement:
+        return False
+    own, printed = place.pages, final_place.pages
+    counts = sorted((own.length, printed.length)) if own and printed and not printed.is_article_number else []
+    if counts and counts[1] > counts[0] * _PAGES_GAINED_IN_PRINT:
+        return False
+    # A column returns every year under one title, so a long wait for an issue needs more to show for it.
+    may_wait = (counts and counts[1] - counts[0] <= 1) or _openings(early.opening_words, final.opening_words)
+    longest = _LONGEST_YEARS_ONLINE_FIRST if may_wait and len(early.title_words) >= _LONG_TITLE_WORDS else 1
+    return not (early.year and final.year) or 0 <= final.year - early.year <= longest
 
 
-def _pages(one: _Span | None, other: _Span | None) -> bool | None:
+def _pages(here: _Place, there: _Place) -> bool | None:
+    one, other = here.pages, there.pages
     if not one or not other:
-        return None
+        whole, end = one or other, here.end or there.end
+        if not whole or not end:
+            return True if here.end and here.end == there.end else None
+        return str(whole.last).endswith(end) or (None if whole.length == 1 or whole.is_from_one else False)
     if one.first == other.first or (one.last == other.last and not one.is_brief and not other.is_brief):
         return True
-    # An online article is cited by its number in one database, and by its length in another.
-    lower, higher = sorted((one, other))
-    is_length = lower.first == 1 < lower.last or lower.last < _LONGEST_ARTICLE_PAGES < _ARTICLE_NUMBER <= higher.first
-    return None if is_length and higher.first == higher.last else False
+    # An online article is cited by its number in one database, and by its length or its printed pages in another.
+    for number, span in ((one, other), (other, one)):
+        is_numbered = number.letter == "e" or bool(here.volume and there.volume and not number.letter)
+        if number.length == 1 and is_numbered and span.is_from_one:
+            return None
+        if number.is_article_number and not span.is_article_number and not span.is_supplement:
+            return None
+    return False
 
 
 def _authors(one: Citation, other: Citation) -> bool | None:
+    if one.first_surname and one.first_surname == other.first_surname:
+        return True
     names, other_names = one.surnames, other.surnames
     if not names or not other_names:
         return None
@@ -119,7 +216,12 @@ def _authors(one: Citation, other: Citation) -> bool | None:
     shared = sum(any(_same_name(name, candidate) for candidate in other_names) for name in names)
     if shared == len(names) == len(other_names):
         return True
-    return None if 2 * shared > min(len(names), len(other_names)) else False
+    is_named_otherwise = names[0].isascii() != other_names[0].isascii() or _is_group(one) != _is_group(other)
+    return None if is_named_otherwise or 2 * shared > min(len(names), len(other_names)) else False
+
+
+def _is_group(citation: Citation) -> bool:
+    return bool(_GROUP.search(citation.authors[0]))
 
 
 def _same_name(one: str, other: str) -> bool:
@@ -129,14 +231,20 @@ def _same_name(one: str, other: str) -> bool:
 
 
 def _journals(one: str, other: str) -> bool | None:
-    name, other_name = _journal_words(one), _journal_words(other)
-    if not name or not other_name:
+    if one == other:
+        return True if one.strip() else None
+    names, other_names = _journal_names(one), _journal_names(other)
+    if not names or not other_names:
         return None
-    return "".join(name) == "".join(other_name) or _abbreviates(name, other_name) or _abbreviates(other_name, name)
+    pairs = [(names[0], name) for name in other_names] + [(other_names[0], name) for name in names]
+    return any("".join(a) == "".join(b) or _abbreviates(a, b) or _abbreviates(b, a) for a, b in pairs)
 
 
-def _journal_words(journal: str) -> list[str]:
-    return [word for word in words(_JOURNAL_GLOSS.split(journal, maxsplit=1)[0]) if word not in _JOURNAL_FILLERS]
+def _journal_names(journal: str) -> list[list[str]]:
+    """Its name, and then any that follow: "JAMA : the journal of the American Medical Association"."""
+    parts = _JOURNAL_GLOSS.split(journal[:_MAX_JOURNAL_CHARACTERS])
+    first, *others = ([word for word in words(part) if word not in _JOURNAL_FILLERS] for part in parts)
+    return [first, *(name for name in others if len(name) >= _SHORTEST_OTHER_NAME_WORDS)] if first else []
 
 
 def _abbreviates(short: list[str], full: list[str]) -> bool:
@@ -156,4 +264,9 @@ def _openings(one: list[str], other: list[str]) -> bool | None:
 
     if min(len(one), len(other)) < _SHORTEST_OPENING_WORDS:  # such as "No abstract available"
         return None
-    return fuzz.ratio(" ".join(one), " ".join(other)) >= _SAME_OPENING_RATIO
+    text, other_text = " ".join(one), " ".join(other)
+    if fuzz.ratio(text, other_text) >= _SAME_OPENING_RATIO:
+        return True
+    # A copyright line or a heading may stand before one of them.
+    shifted = (fuzz.partial_ratio(a[: len(a) // 2], b) for a, b in ((text, other_text), (other_text, text)))
+    return None if max(shifted) >= _SHIFTED_OPENING_RATIO else False

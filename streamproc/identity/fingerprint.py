@@ -4,17 +4,21 @@ from hashlib import blake2b
 from struct import unpack
 
 from streamproc.events.paper import Paper
-from streamproc.identity.citation import Citation, first_number, plain_doi, plain_pmid, surname
+from streamproc.identity.citation import Citation, other_titles
+from streamproc.identity.identifiers import other_ids, plain_doi, plain_pmid
+from streamproc.identity.places import first_number, first_page, volume_number
 from streamproc.identity.spelling import words
 from streamproc.identity.titles import title_words
 
 BLOCK_LIMIT = 16
 """Only the first so many copies under one handle are looked up. A handle that more share, such as a row number or a
-supplement's DOI, says little, and each paper has a handle that only its repeats share."""
+supplement's DOI or a common title, says little, and each paper has narrower handles beside it."""
 
 _TITLE_LETTERS = 80
 _TITLE_END_LETTERS = 16
 _SHORT_TITLE_LETTERS = 20
+_OPENING_CHARACTERS = 100
+_OPENING_WORDS = 10
 
 
 class Fingerprint(Citation):
@@ -25,26 +29,37 @@ class Fingerprint(Citation):
 
     def __init__(self, paper: Paper) -> None:
         super().__init__(paper)
-        self.paper = paper
         keys = _identifier_keys(self.doi, self.pmid) + self._content_keys()
         if self.given_id:
             keys.append(f"id {self.id}")
-        if self.identifiers:
-            keys += [f"other {scheme} {value}" for scheme, value in sorted(self.identifiers.items()) if value]
-        self.handles = _hashed([*keys, self.verbatim()])
+        keys += [f"other {scheme} {value}" for scheme, value in sorted(other_ids(self.id, self.identifiers).items())]
+        if not self.is_published:
+            keys += [f"trial {registry} {number}" for registry, number in sorted(self.registry_numbers)]
+        self.handles = _hashed([*dict.fromkeys(keys), self.verbatim()])
 
     def _content_keys(self) -> list[str]:
-        title = "".join(title_words(self.title) or words(self.opening))
-        author = surname(self.authors[0]) if self.authors else ""
-        keys = []
-        if len(title) >= _SHORT_TITLE_LETTERS:
-            keys.append(f"title {title[:_TITLE_LETTERS]}")
-        elif title and (self.year or self.volume):
-            keys.append(f"short {title} {self.year} {first_number(self.volume)} {first_number(self.pages)}")
+        title = "".join(title_words(self.title) or words(self.opening))  # not kept: few records are ever compared
+        author = self.first_surname
+        volume, page = volume_number(self.volume), first_page(self.pages)
+        titles = [title, *map("".join, other_titles(self.title, self.identifiers))]
+        keys = [f"title {one[:_TITLE_LETTERS]}" for one in titles if len(one) >= _SHORT_TITLE_LETTERS]
+        if title:
+            keys += self._narrower_keys(title[:_TITLE_LETTERS], author, volume, page)
         if author and title:
             keys += [f"start {author} {title[:_TITLE_END_LETTERS]}", f"end {author} {title[-_TITLE_END_LETTERS:]}"]
-        if author and self.pages:
-            keys.append(f"page {author} {self.year} {first_number(self.pages)}")
+        if author and page:
+            keys.append(f"page {author} {volume or self.year} {page}")
+        return keys
+
+    def _narrower_keys(self, title: str, author: str, volume: str, page: str) -> list[str]:
+        """These find a copy among the many papers that share its title, such as a weekly column's."""
+        keys = [f"dated {title} {self.year}"] if self.year and len(title) >= _SHORT_TITLE_LETTERS else []
+        if page:
+            keys.append(f"placed {title} {volume or self.year} {page}")
+        if volume and self.issue:
+            keys.append(f"issued {author or title} {volume} {first_number(self.issue)}")
+        elif self.opening:
+            keys.append(f"opening {title} {words(self.opening[:_OPENING_CHARACTERS])[:_OPENING_WORDS]}")
         return keys
 
 

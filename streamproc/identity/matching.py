@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from streamproc.events.paper import Paper
 from streamproc.identity.citation import Citation
 from streamproc.identity.titles import title_words
-from streamproc.identity.verdicts import Verdict, judge
+from streamproc.identity.verdicts import Verdict, are_two_trials, identifiers_clash, judge
 
 K = TypeVar("K", bound=Hashable)
 
@@ -27,12 +27,12 @@ class Resolution(Generic[K]):
 
 def resolve(new: Citation, known: Iterable[tuple[K, Citation]]) -> Resolution[K]:
     """Find `new` among the copies of known papers. Of papers that match equally well, the first given wins."""
-    by_copy: dict[K, list[Verdict]] = {}
+    copies: dict[K, list[Citation]] = {}
     for key, copy in known:
-        by_copy.setdefault(key, []).append(judge(new, copy))
-    if not by_copy:
+        copies.setdefault(key, []).append(copy)
+    if not copies:
         return Resolution()
-    verdicts = {key: _overall(found) for key, found in by_copy.items()}
+    verdicts = {key: _overall(new, found) for key, found in copies.items()}
     best = max(verdicts, key=verdicts.__getitem__)
     same = best if verdicts[best] >= Verdict.NAMED else None
     return Resolution(
@@ -42,10 +42,15 @@ def resolve(new: Citation, known: Iterable[tuple[K, Citation]]) -> Resolution[K]
     )
 
 
-def _overall(verdicts: list[Verdict]) -> Verdict:
+def _overall(new: Citation, copies: list[Citation]) -> Verdict:
     """A sparse copy can resemble two papers. It must not join them, so any copy that objects outweighs it."""
+    verdicts = [judge(new, copy) for copy in copies]
     best = max(verdicts)
-    if best >= Verdict.CERTAIN:
+    if len(copies) == 1 or best is Verdict.REPEAT:
+        return best
+    if any(are_two_trials(new, copy) for copy in copies):
+        return Verdict.DIFFERENT
+    if best is Verdict.CERTAIN or (best is Verdict.PLACED and not any(identifiers_clash(new, it) for it in copies)):
         return best
     if Verdict.RELATED in verdicts:
         return Verdict.RELATED

@@ -5,19 +5,11 @@ from enum import IntEnum
 from itertools import combinations, islice
 
 from streamproc.identity.spelling import words
+from streamproc.identity.title_notes import without_notes
 
-_DATABASE_NOTE = re.compile(
-    r"""
-      (?<=.)\[(?:erratum|published\ erratum|retraction|retracted|corrected|comment|see\ comment|republished|reprint).*
-    | \((?:vol\.?\ \d+,\ (?:pg|art)|retracted\ article).*
-    | \[(?:\d+\ refs|\d+|review|letter|editorial|abstract|references|in\ \w+|article\ in\ \w+
-          |\w+(?:ese|ish|ian|ean)|french|german|dutch|czech|greek|hebrew|arabic|slovak)(?:,\ \w+)*\]
-    | \(author's\ transl\)
-    | \([^()]*\(\d{4}\)\ \d+\ \(\d.*
-    """,
-    re.I | re.X,
-)
-_SUBTITLE = re.compile(r"[:.?(\[–—]| -+ ")
+_SUBTITLE = re.compile(r"[:.?(\[–—]| [-=/]+ |--|(?<=\w)- ")
+_HEADING = re.compile(r"[A-Z#]{0,5}[-.]?\d[-.\dA-Z]{1,9} (?=[A-Z])|(?:[A-Z]{3,} ){2,}(?=[A-Z][a-z])")
+"""A meeting's number for an abstract, or a journal's section: "P123 Early walking", "CLINICAL PRACTICE Gout"."""
 _NUMERALS = {
     numeral: str(number)
     for series in ("i ii iii iv v vi vii viii ix x", "one two three four five six seven eight nine ten")
@@ -29,11 +21,21 @@ _SEQUELS = frozenset(
     | {"protocol", "follow", "update", "revisited", "reconsidered", "addendum"}
 )
 _SHORTEST_MISSPELT_WORD = 5
+_PREFIX_LETTERS = 4
+_SUFFIX_LETTERS = 3
+_VOWELS = frozenset("aeiouy")
 _SHORTEST_STEM_WORDS = 3
 _SHORTEST_CUT_WORDS = 8
 _SIMILAR_RATIO = 80
 _MAX_SUBTITLES = 8
-_MAX_CHARACTERS = 1000
+_SPELLINGS = (("ae", "e"), ("oe", "e"), ("our", "or"), ("z", "s"), ("leuc", "leuk"), ("lph", "lf"), ("mme", "m"))
+_FORMS = frozenset(
+    """editorial editorials editor editors s guest note notes letter letters to from a in this issue reply replies
+    response responses author authors comment comments commentary discussion correspondence book books review reviews
+    news brief briefs introduction preface foreword erratum errata correction corrigendum abstract abstracts case
+    report reports summary highlights update updates president message obituary announcements index contents
+    untitled no title not available special section conclusion conclusions invited""".split()  # noqa: SIM905
+)
 _FIRST_CJK = "\u2e80"
 
 
@@ -43,18 +45,24 @@ class Likeness(IntEnum):
     """Alike but for a number or a word such as "reply": part I and part II."""
     SIMILAR = 2
     """Alike, but with a word replaced or inserted: "in men" and "in women", "diabetic" and "non-diabetic"."""
-    EXTENDED = 3
+    LETTER_REPLACED = 3
+    """A slip, or another word: "nitrate" and "nitrite"."""
+    EXTENDED = 4
     """One only adds words before or after the other, such as a subtitle."""
-    SAME = 4
+    MISSPELT = 5
+    """A letter is dropped or two are swapped, which is nearly always a slip. But "cystine" is not "cysteine"."""
+    SAME = 6
     """Equal but for spelling."""
 
 
 def title_words(title: str) -> list[str]:
     """The words of a title, without the notes that databases add to it."""
-    title = title[:_MAX_CHARACTERS].replace("horizontal ellipsis", "")  # how Web of Science spells "…"
-    if "[" in title or "(" in title:
-        title = _DATABASE_NOTE.sub("", title) or title
-    return words(title)
+    return words(without_notes(title))
+
+
+def names_no_subject(title: list[str]) -> bool:
+    """As "Editorial", "Book reviews" and "The authors reply" do not."""
+    return all(word in _FORMS or word in _FILLERS or word.isdigit() for word in title)
 
 
 def telling_length(title: list[str]) -> int:
@@ -62,13 +70,15 @@ def telling_length(title: list[str]) -> int:
     return sum(1 if word[-1] < _FIRST_CJK else len(word) // 2 for word in title)
 
 
-def adds_subtitle(one: str, other: str) -> bool:
+def adds_subtitle(one: str, other: str, *, or_heading: bool) -> bool:
     """Whether punctuation sets apart all that one title adds to the other, before it or after it."""
-    main, whole = sorted((one, other), key=len)
+    main, whole = sorted((without_notes(one), without_notes(other)), key=len)
     cuts = [mark.start() for mark in islice(_SUBTITLE.finditer(whole), _MAX_SUBTITLES)]
+    if or_heading and (heading := _HEADING.match(whole)):
+        cuts = sorted({heading.end(), *cuts})
     parts = (whole[start:end] for start, end in combinations([0, *cuts, len(whole)], 2))
-    main_words = title_words(main)
-    return any(likeness(title_words(part), main_words) is Likeness.SAME for part in parts)
+    main_words = words(main)
+    return any(likeness(words(part), main_words) >= Likeness.MISSPELT for part in parts)
 
 
 def likeness(one: list[str], other: list[str]) -> Likeness:
@@ -82,7 +92,10 @@ def likeness(one: list[str], other: list[str]) -> Likeness:
     is_stem = len(one) >= _SHORTEST_STEM_WORDS and _american("".join(one)) in _american("".join(other))
     if not is_stem and fuzz.ratio(" ".join(one), " ".join(other)) < _SIMILAR_RATIO:
         return Likeness.DIFFERENT
-    return _likeness_of_changes(_changes(one, other), is_stem)
+    changes = _changes(one, other)
+    slips = [_slip("".join(removed), "".join(added)) for removed, added in changes]
+    reworded = [change for change, slip in zip(changes, slips, strict=True) if slip is None]
+    return min([_likeness_of_changes(reworded, is_stem), *filter(None, slips)])
 
 
 def _ends_mid_word(start: list[str], whole: list[str]) -> bool:
@@ -112,18 +125,29 @@ def _changes(one: list[str], other: list[str]) -> list[tuple[list[str], list[str
 
 
 def _is_respelling(one: str, other: str) -> bool:
+    return _american(one) == _american(other) or {one, other} == {"a", ""}
+
+
+def _slip(one: str, other: str) -> Likeness | None:
+    """At the start of a word, a letter is no slip: it makes "typical" into "atypical"."""
     from rapidfuzz.distance import OSA
 
     one, other = _american(one), _american(other)
-    if one == other or {one, other} == {"a", ""}:
-        return True
-    # One changed letter is a slip, but at the start it makes "typical" into "atypical".
     is_word = min(len(one), len(other)) >= _SHORTEST_MISSPELT_WORD and (one + other).isalpha() and one.isascii()
-    return is_word and one[0] == other[0] and OSA.distance(one, other) == 1
+    if not is_word or one[0] != other[0] or OSA.distance(one, other) != 1:
+        return None
+    if len(one) != len(other) or sorted(one) == sorted(other):
+        return Likeness.MISSPELT
+    # Words that differ by a letter do so near an end (macro-, micro-; -ate, -ite), or in a consonant.
+    inner = zip(one[_PREFIX_LETTERS:-_SUFFIX_LETTERS], other[_PREFIX_LETTERS:-_SUFFIX_LETTERS], strict=True)
+    is_inner_vowel = any(a != b and {a, b} <= _VOWELS for a, b in inner)
+    return Likeness.MISSPELT if is_inner_vowel else Likeness.LETTER_REPLACED
 
 
 def _american(word: str) -> str:
-    return word.replace("ae", "e").replace("oe", "e").replace("our", "or").replace("z", "s")
+    for british, american in _SPELLINGS:
+        word = word.replace(british, american)
+    return word
 
 
 def _likeness_of_changes(changes: list[tuple[list[str], list[str]]], is_stem: bool) -> Likeness:

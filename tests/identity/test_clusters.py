@@ -4,6 +4,7 @@ import tracemalloc
 
 import pytest
 
+from benchmarks.damage import KINDS, damaged
 from benchmarks.duplicates import accuracy, read, run_streamproc
 from streamproc.events.paper import Paper
 from streamproc.identity.clusters import Deduplicator
@@ -35,6 +36,26 @@ def test_repeats_are_found_among_more_namesakes_than_a_block_holds():
     assert matches(papers * 2) == [None] * count + list(range(count))
 
 
+@pytest.mark.parametrize(
+    ("place", "copy"),
+    [
+        (lambda n: {"year": 2019, "volume": "3", "pages": str(10 * n + 10)}, {"authors": ()}),
+        (lambda n: {"year": 2019, "volume": "3", "issue": str(n + 1), "pages": "2-9"}, {"pages": ""}),
+        (lambda n: {"year": 1900 + 2 * n, "volume": str(n + 1), "pages": "2-9"}, {"volume": "", "pages": ""}),
+    ],
+)
+def test_copies_are_found_among_more_namesakes_than_a_block_holds(place, copy):
+    count = 3 * BLOCK_LIMIT
+    column = [WORK | {"journal": "Bone Care"} | place(n) for n in range(count)]
+    papers = [Paper(**fields) for fields in column] + [Paper(**fields | copy) for fields in column]
+    assert matches(papers) == [None] * count + list(range(count))
+
+
+def test_a_copy_without_a_number_does_not_join_two_trials():
+    numbers = [{"nct": "NCT09000001"}, {}, {"nct": "NCT09000002"}]
+    assert matches(Paper(id="1", identifiers=number, **WORK) for number in numbers) == [None, 0, None]
+
+
 def test_generic_titles_share_no_handle():
     handles = [handle for row in range(100) for handle in Fingerprint(Paper(id=str(row), title="Editorial")).handles]
     assert len(set(handles)) == len(handles)
@@ -60,6 +81,8 @@ def test_stored_handles_keep_their_values():
         2194858487259115401,
         -3391449266062651065,
         8510634153227882943,
+        7520347874047204340,
+        8114959989756760891,
         7929352473091910964,
         -8184983912855222291,
         -218243801921254108,
@@ -91,3 +114,11 @@ def test_labelled_searches_have_no_false_merge_and_few_misses(shared, step):
     sensitivities, false_merges = zip(*(accuracy(s, run_streamproc(s).clusters) for s in sets), strict=True)
     assert not any(false_merges)
     assert sum(sensitivities) / len(sets) >= 0.96
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_most_damaged_copies_are_still_found(shared, kind):
+    records = damaged(read(shared / "data/duplicates/stroke.jsonl.gz"), kind)
+    sensitivity, false_merges = accuracy(records, run_streamproc(records).clusters)
+    assert sensitivity >= (0.94 if kind == "online first" else 0.98)
+    assert false_merges <= (kind == "no pages")  # a thesis and its entry in Dissertation Abstracts, labelled as two

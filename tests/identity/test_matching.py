@@ -22,6 +22,10 @@ ARTICLE = {
 }
 UNPLACED = ARTICLE | {"volume": "", "issue": "", "pages": ""}
 SUPPLEMENT = ARTICLE | {"doi": "10.1000/supplement", "pages": "S12"}
+BOOK = {"title": "A handbook of hip fracture care", "authors": ("de Vries, Anna",), "year": 2019}
+TRIAL = {"title": TITLE, "abstract": ABSTRACT, "authors": ("Marsh Hospital",), "year": 2019}
+GERMAN = "Frühes Gehen nach Hüftfraktur bei älteren Menschen"
+ONLINE = ARTICLE | {"pages": "1-9", "issue": "1"}
 CHINESE = {"title": "针灸治疗脑卒中后认知障碍的临床观察"}
 
 SAME = {
@@ -49,8 +53,91 @@ SAME = {
     "an exact repeat": ({"id": "1", "title": "Editorial"}, {"id": "1", "title": "Editorial"}),
     "one editorial": (ARTICLE | {"title": "Editorial"}, ARTICLE | {"title": "EDITORIAL."}),
     "a Chinese title with its authors": (UNPLACED | CHINESE, ARTICLE | CHINESE),
+    **{
+        f"pages given as {pages}": (ARTICLE, ARTICLE | {"pages": pages}) for pages in ("t-9", "Suppl-09", "1,201-1,209")
+    },
+    **{
+        f"pages made the date {date}": (ARTICLE | {"pages": pages, "issue": ""}, ARTICLE | {"pages": date})
+        for pages, date in [
+            ("3-8", "03-Aug"),
+            ("3-8", "08-Mar"),
+            ("11-9", "09-Nov"),
+            ("12-34", "Dec-34"),
+            ("3-8", "08/03/2021"),
+            ("3-8", "2021-03-08 00:00:00"),
+        ]
+    },
+    "an issue made a date": (ARTICLE | {"issue": "3-4"}, ARTICLE | {"issue": "04-Mar", "pages": ""}),
+    "a wrong page in one issue": (ARTICLE, ARTICLE | {"pages": "201-207"}),
+    "a wrong volume": (ARTICLE, ARTICLE | {"volume": "21"}),
+    "a short title, once without pages": (
+        ARTICLE | {"title": "Hip fracture"},
+        ARTICLE | {"title": "Hip fracture", "pages": ""},
+    ),
+    "an article number and printed pages": (ARTICLE | {"issue": ""}, ARTICLE | {"pages": "104233"}),
+    "an article number as the issue": (ARTICLE | {"pages": "f2810"}, ARTICLE | {"issue": "f2810", "pages": ""}),
+    "online first": (ARTICLE | {"doi": "10.1000/a"}, UNPLACED | {"year": 2018, "pages": "1-9"}),
+    "online first, for years": (ARTICLE, UNPLACED | {"year": 2016, "pages": "1-9"}),
+    **{
+        f"the note {note}": (UNPLACED | {"title": f"{TITLE} [Review]"}, UNPLACED | {"title": f"{TITLE}{note}"})
+        for note in (" [letter; comment]", " (Structured abstract)", "... including commentary by Okafor C", " [Thai]")
+    },
+    "a retracted paper": (UNPLACED, UNPLACED | {"title": f"RETRACTED: {TITLE}"}),
+    "a meeting's number": (SUPPLEMENT, SUPPLEMENT | {"title": f"P123 {TITLE}"}),
+    "a translated title and journal": (ARTICLE, ARTICLE | {"title": GERMAN, "journal": "Knochenheilkunde"}),
+    "two translations of a letter": (
+        ARTICLE | {"title": f"[{TITLE}]", "pages": "1201-2"},
+        ARTICLE
+        | {"title": "Mobilising elderly patients soon after a broken femoral neck. [German]", "pages": "1201-2"},
+    ),
+    "a title in both languages": (UNPLACED | {"title": f"{TITLE} [{GERMAN}]"}, UNPLACED | {"title": GERMAN}),
+    "a translated title under one DOI": (
+        UNPLACED | {"doi": "10.1000/a"},
+        UNPLACED | {"doi": "10.1000/a", "title": GERMAN},
+    ),
+    "a DOI with a doubled slash": (UNPLACED | {"doi": "10.1037//0022-006x.1"}, {"doi": "10.1037/0022-006X.1"}),
+    "an archive's second DOI": (ARTICLE | {"doi": "10.2307/1"}, ARTICLE | {"doi": "10.1000/a"}),
+    "a work's id with a revised title": (
+        {"id": "W4200000001", "title": TITLE},
+        {"id": "https://openalex.org/W4200000001", "title": TITLE.replace("older", "240 frail")},
+    ),
+    "a work's id with a new title": (
+        UNPLACED | {"identifiers": {"openalex": "W1"}},
+        UNPLACED | {"identifiers": {"openalex": "W1"}, "title": "A trial of getting up sooner"},
+    ),
+    "a trial under its two titles": (
+        TRIAL | {"identifiers": {"nct": "NCT09000001"}},
+        {"title": "Up and about", "authors": ("NCT09000001,",), "year": 2021},
+    ),
+    "a trial known by its link": (
+        TRIAL | {"id": "nct:NCT09000001"},
+        {"title": "Up", "url": "https://clinicaltrials.gov/show/NCT09000001"},
+    ),
+    "a book in print and online": (
+        BOOK | {"identifiers": {"isbn": "978-0-00-000001-9"}},
+        BOOK | {"identifiers": {"isbn": "978-0-00-000002-6"}},
+    ),
+    "a group and its members": (
+        ARTICLE | {"pages": "S4"},
+        ARTICLE | {"pages": "S4", "authors": ("The HIP Study Group",)},
+    ),
 }
 RELATED = {
+    "two editions": (BOOK | {"identifiers": {"edition": "1"}}, BOOK | {"identifiers": {"edition": "Second"}}),
+    "a book that returns with a new ISBN": (
+        BOOK | {"identifiers": {"isbn": "978-0-00-000001-9"}},
+        BOOK | {"identifiers": {"isbn": "978-0-00-000002-6"}, "year": 2020},
+    ),
+    "a trial in two registries": (TRIAL | {"id": "NCT09000001"}, TRIAL | {"id": "ISRCTN09000001"}),
+    "a trial and its report": (
+        TRIAL | {"id": "NCT09000001"},
+        ARTICLE | TRIAL | {"identifiers": {"nct": "NCT09000001"}},
+    ),
+    "online first, and its meeting abstract": (UNPLACED | {"pages": "1-9"}, ARTICLE | {"pages": "1446"}),
+    "a column, two years before": (
+        ARTICLE | {"title": "Gateways to clinical trials"},
+        UNPLACED | {"title": "Gateways to clinical trials", "year": 2017, "pages": "1-9"},
+    ),
     "a preprint": (ARTICLE, UNPLACED | {"journal": "", "doi": "10.1101/2019.01.01.123456"}),
     "a labelled meeting abstract": (ARTICLE, UNPLACED | {"publication_types": ("Conference Abstract",)}),
     "an abstract in the same volume": (ARTICLE, ARTICLE | {"issue": "Suppl 1", "pages": "S44"}),
@@ -60,6 +147,20 @@ RELATED = {
     "an update with its own DOI": (UNPLACED | {"doi": "10.1000/a.pub2"}, UNPLACED | {"doi": "10.1000/a.pub3"}),
 }
 DOUBTFUL = {
+    **{
+        f"{one} and {other} on one page": tuple(SUPPLEMENT | {"title": f"{TITLE} and {word}"} for word in (one, other))
+        for one, other in [("nitrate", "nitrite"), ("microalbuminuria", "macroalbuminuria"), ("dysphagia", "dysphasia")]
+    },
+    "a letter dropped, and another abstract": (
+        SUPPLEMENT | {"title": f"{TITLE} and cysteine", "abstract": ABSTRACT},
+        SUPPLEMENT | {"title": f"{TITLE} and cystine", "abstract": OTHER_ABSTRACT},
+    ),
+    "a word replaced, in a journal that numbers each paper from 1": (
+        ONLINE,
+        ONLINE | {"title": TITLE.replace("older", "young")},
+    ),
+    "one title on consecutive pages": (ARTICLE, ARTICLE | {"pages": "1210-1219"}),
+    "two languages in one issue, once without pages": (ARTICLE, ARTICLE | {"title": GERMAN, "pages": ""}),
     "a title alone": ({"title": TITLE}, {"title": TITLE}),
     "another abstract, a year later": (
         UNPLACED | {"abstract": ABSTRACT},
@@ -77,6 +178,19 @@ DOUBTFUL = {
     ),
 }
 APART = {
+    "two editions by their titles": tuple(BOOK | {"title": f"{BOOK['title']} ({nth} ed.)"} for nth in ("2nd", "3rd")),
+    "two numbers in one registry": tuple(
+        TRIAL | {"id": "1", "pmid": "7", "identifiers": {"trial": number}} for number in ("NCT09000001", "NCT09000002")
+    ),
+    "two reports of one trial": tuple(
+        ARTICLE | {"title": title, "pages": pages, "identifiers": {"nct": "NCT09000001"}}
+        for title, pages in ((TITLE, "20-29"), ("Costs of a ward for broken hips", "40-49"))
+    ),
+    "two papers of nine pages in an online journal": (ONLINE, ONLINE | {"title": "Copper in the livers of rats"}),
+    "two chapters of one book": tuple(
+        {"title": title, "identifiers": {"isbn": "9780000000019"}} for title in (TITLE, "")
+    ),
+    "one team's abstracts in two languages": (SUPPLEMENT, SUPPLEMENT | {"title": "Kupfer in der Leber von Ratten"}),
     "a supplement's DOI": (SUPPLEMENT, SUPPLEMENT | {"title": "Copper in the livers of rats"}),
     "two editorials": ({"title": "Editorial", "year": 2019}, {"title": "Editorial", "year": 2019}),
     "one editor, two issues": (ARTICLE | {"title": "Editorial"}, ARTICLE | {"title": "Editorial", "issue": "4"}),
@@ -150,8 +264,9 @@ papers = st.builds(
     year=st.sampled_from([None, 2018, 2019]),
     journal=st.text(max_size=8),
     volume=st.sampled_from(["", "12", "13"]),
-    pages=st.just("1201-9") | st.text(max_size=8),
+    pages=st.sampled_from(["1201-9", "1-9", "t-9", "09-Jan", "e104233", "S12"]) | st.text(max_size=8),
     pmid=st.sampled_from(["", "7", "8"]),
+    identifiers=st.sampled_from([{}, {"nct": "NCT09000001"}, {"nct": "NCT09000002"}, {"openalex": "W1"}]),
     keywords=st.lists(st.sampled_from("abc")),
 )
 
