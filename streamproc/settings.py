@@ -46,6 +46,7 @@ class Settings(BaseSettings):
     sasl_username: str = ""
     sasl_password: SecretStr = SecretStr("")
     session_seconds: Annotated[float, Field(ge=6, le=60)] = 20
+    request_seconds: Annotated[float, Field(ge=1, le=60)] = 5
     stall_seconds: PositiveFloat = 180
 
     contact_email: str = ""

@@ -20,12 +20,17 @@ def worker(
     context: typer.Context,
     host: Annotated[str, typer.Option(help="Where to serve /metrics, /healthz and /readyz.")] = "127.0.0.1",
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: the first free from 9464]")] = None,
+    stages: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="On Kafka, only these of: score, intake, ledger, retrain, look-back."),
+    ] = None,
 ) -> None:
     """Run the stages, and the feeds that are due, until stopped."""
     from streamproc.feeds.managing import run_due
     from streamproc.runners.opening import open_worker
 
-    open_worker(settings_of(context)).run(host, port, chores=[run_due])
+    names = [name.strip() for given in stages or () for name in given.split(",")]
+    open_worker(settings_of(context), names).run(host, port, chores=[run_due])
 
 
 @commands.command()

@@ -75,6 +75,9 @@ class Alert(Event):
         "training_failed",
         "feed_failed",
         "feed_silent",
+        "set_aside",
+        "expired",
+        "parked",
     ]
     message: str
     time: AwareDatetime
@@ -95,12 +98,19 @@ class DeadLetter(Event):
     time: AwareDatetime
     whole: bool = True
     """Whether `value` is the record exactly, rather than an excerpt."""
+    crashed: bool = False
+    """Whether it was set aside because it crashed a stage, rather than refused."""
     closed: bool = False
     """Set on a second copy of the letter when it has been retried or dismissed."""
 
     @property
     def from_topic(self) -> bool:
-        return re.match(r"[a-z-]+/\d+ offset ", self.origin) is not None
+        return self.partition is not None
+
+    @property
+    def partition(self) -> int | None:
+        found = re.match(r"[a-z-]+/(\d+) offset ", self.origin)
+        return int(found[1]) if found else None
 
     @classmethod
     def of(cls, topic: str, origin: str, cause: str, raw: bytes, time: AwareDatetime, *, whole: bool = True) -> Self:

@@ -23,7 +23,7 @@ def dump(value: object) -> bytes:
 
 
 def untag(lines: bytes) -> Iterator[Any]:
-    for line in lines.splitlines():
+    for line in filter(None, lines.splitlines()):
         kind, fields = orjson.loads(line)
         yield validate(_KINDS[kind], fields)
 

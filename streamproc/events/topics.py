@@ -22,12 +22,19 @@ class Topic(StrEnum):
     GRANT_LINKS = "grant-links"
     LINK_DECISIONS = "link-decisions"
     JOB_RECORDS = "job-records"
+    RETRAIN_REQUESTS = "retrain-requests"
+    LOOK_BACK_REQUESTS = "look-back-requests"
+    SNAPSHOTS = "snapshots"
+    INSTALLATION = "installation"
 
 
 JOB_INPUTS = (Topic.CORRECTIONS, Topic.INTERACTIONS, Topic.LINK_DECISIONS)
 JOB_OUTPUTS = (Topic.TRIAGE, Topic.GRANT_LINKS)
 KEPT = (Topic.JOB_RECORDS,)
 """Topics whose records are the truth on both runners. A backup copies them as they are, and restores them in order."""
+
+NOT_UNPACKED = b"\0not unpacked"
+"""The value of a record that stands for a compressed batch which is too large to read."""
 
 
 class Message(NamedTuple):
@@ -50,6 +57,10 @@ class Record(NamedTuple):
     @property
     def source(self) -> str:
         return f"{self.topic}/{self.partition}"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.source} offset {self.offset}"
 
     @property
     def time(self) -> datetime:

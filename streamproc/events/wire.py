@@ -14,6 +14,12 @@ MAX_RECORD_BYTES = 900_000
 MAX_EVENT_BYTES = 400_000
 """The largest paper or decision that is accepted. One with 5,000 authors takes about a quarter of it."""
 
+MAX_UNPACKED_BYTES = 32_000_000
+"""The most that one compressed batch of records may unpack to. A megabyte of real papers unpacks to about four."""
+
+MAX_NESTING = 64
+"""How deep lists and objects may lie. The deepest event needs about ten levels."""
+
 
 class Event(BaseModel):
     """An immutable value that travels as JSON. Fields at their default are left out."""
@@ -60,9 +66,24 @@ def parse(value: bytes | str) -> object:
     if not value:
         raise InvalidEventError("the record is empty")
     try:
-        return orjson.loads(value)
+        parsed: object = orjson.loads(value)
     except orjson.JSONDecodeError as error:
         raise InvalidEventError(f"not JSON: {error.msg}") from None
+    # Counting brackets is much quicker than a walk, and settles it for nearly every record.
+    brackets = (
+        value.count(b"[") + value.count(b"{") if isinstance(value, bytes) else value.count("[") + value.count("{")
+    )
+    if brackets > MAX_NESTING and _nests_too_deeply(parsed):
+        raise InvalidEventError(f"nested too deeply: the limit is {MAX_NESTING} levels")
+    return parsed
+
+
+def _nests_too_deeply(parsed: object) -> bool:
+    level: list[Any] = [[parsed]]
+    for _ in range(MAX_NESTING + 1):
+        inner = (one for outer in level for one in (outer.values() if type(outer) is dict else outer))
+        level = [one for one in inner if type(one) in (dict, list)]
+    return bool(level)
 
 
 def validate(kind: type[E], fields: object) -> E:

@@ -81,7 +81,7 @@ def health(runner: Runner) -> Health:
         unfinished_imports=[review.id for review in reviews if review.importing],
         reviews=len(reviews),
         models=sum(card.threshold is not None for card in store.models.cards().values()),
-        retrains_due=len(schedule.due()),
+        retrains_due=len(schedule.due()) + schedule.jobs_are_due(),
         look_backs_owed=len(schedule.owed()),
         background=store.background.extent().size,
         feeds=health_of(store.documents(Feed), store.documents(FeedProgress), runner.clock()),

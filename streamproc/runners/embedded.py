@@ -12,6 +12,7 @@ from streamproc.events.jobs import JobRecord
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.tagged import untag
 from streamproc.events.topics import JOB_INPUTS, JOB_OUTPUTS, Record, Topic
+from streamproc.runners.crashes import CrashGuard
 from streamproc.runners.looking_back import LookBack
 from streamproc.runners.retraining import Retrainer
 from streamproc.runners.routing import messages
@@ -23,7 +24,6 @@ from streamproc.store.log import Log
 from streamproc.store.store import FOLDED, FOLDED_ON_REQUEST, Store
 
 if TYPE_CHECKING:
-    from streamproc.jobs.retraining import JobRetrainer
     from streamproc.runners.scoring import LiveScorer
 
 STORE_FILE = "streamproc.sqlite"
@@ -35,7 +35,8 @@ class EmbeddedRunner:
         self.settings = settings
         self.observer = observer
         self.clock = clock
-        self.store = Store(settings.home / STORE_FILE, durable=True)
+        self.store_path = settings.home / STORE_FILE
+        self.store = Store(self.store_path, durable=True)
         self._retrainer = Retrainer(self)
         self._db = self.store.db
         self._log = Log(self._db)
@@ -92,11 +93,7 @@ class EmbeddedRunner:
 
     def _train_and_look_back(self) -> bool:
         """Return whether there was anything to do."""
-        return self._retrainer.run() | LookBack(self).run() | self._retrain_jobs()
-
-    def _retrain_jobs(self) -> bool:
-        self.catch_up([Topic.JOB_RECORDS])
-        return self.store.jobs.revision() >= 0 and self._job_retrainer.run()
+        return bool(self._retrainer.run()) | LookBack(self).run() | self._retrainer.run_jobs()
 
     def _score_backlog(self) -> None:
         self.catch_up()
@@ -110,7 +107,10 @@ class EmbeddedRunner:
             return False  # without waiting for the write lock
         with self._db.transaction():
             if records := self._log.read(topic, self._position(topic), BATCH_BYTES):
-                handler(records)
+                if topic in INPUTS:
+                    self._append(CrashGuard(self, topic, handler).run(records).set_aside)
+                else:
+                    handler(records)
                 self.observer.processed(records)
                 self._db.advance(records[-1].source, records[-1].offset)
                 if topic not in _RETAINED:
@@ -156,9 +156,3 @@ class EmbeddedRunner:
         from streamproc.runners.scoring import LiveScorer  # loads numba
 
         return LiveScorer(self.store)
-
-    @cached_property
-    def _job_retrainer(self) -> "JobRetrainer":
-        from streamproc.jobs.retraining import JobRetrainer  # a home without jobs need not load them
-
-        return JobRetrainer(self)

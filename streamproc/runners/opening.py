@@ -1,8 +1,10 @@
 """Chooses the runner that the settings ask for."""
 
 import logging
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
+from streamproc.errors import UserError
 from streamproc.runners.runner import Clock, Observer, Runner, system_clock
 from streamproc.settings import Settings
 
@@ -22,15 +24,17 @@ def open_runner(settings: Settings, observer: Observer | None = None, clock: Clo
     return EmbeddedRunner(settings, observer or Observer(), clock)
 
 
-def open_worker(settings: Settings) -> "Worker[Any]":
+def open_worker(settings: Settings, stages: Collection[str] = ()) -> "Worker[Any]":
     from streamproc.runners.logs import log_as_json
     from streamproc.runners.worker import EmbeddedWorker
 
     if settings.broker:
         from streamproc.runners.kafka.worker import KafkaWorker
+    elif stages:
+        raise UserError("--stages needs --broker. Without Kafka, one worker runs them all.")
 
     logging.disable()  # until the broker answers, since a failure to reach it is reported in one line
-    worker: Worker[Any] = KafkaWorker(settings) if settings.broker else EmbeddedWorker(settings)
+    worker: Worker[Any] = KafkaWorker(settings, stages) if settings.broker else EmbeddedWorker(settings)
     logging.disable(logging.NOTSET)
     log_as_json()
     return worker

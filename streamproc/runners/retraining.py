@@ -1,6 +1,6 @@
 """Runs the retrain stage, from the labels in a runner's store."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from streamproc.events.topics import Message, Topic
@@ -15,21 +15,27 @@ if TYPE_CHECKING:
 
 
 class Retrainer:
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, trains: Callable[[str], bool] = lambda _: True) -> None:
+        self._trains = trains
         self._runner = runner
         self._store = runner.store
         self._schedule = Schedule(runner)
         self._sampled: tuple[Extent, Background] | None = None
 
-    def run(self, review_ids: Iterable[str] | None = None) -> bool:
-        """Rebuild the models of those of these reviews that are due. Return whether any was."""
-        due = self._schedule.due(review_ids)
+    def run(self, review_ids: Iterable[str] | None = None) -> set[str]:
+        """Rebuild the models of those of these reviews that are due, and return which those were."""
+        due, rebuilt = self._schedule.due(review_ids), set()
         for done, (review_id, cause) in enumerate(due.items()):
             self._runner.observer.progressed("Training", done, len(due))
-            if self._retrain(review_id):
+            if self._trains(review_id) and self._retrain(review_id):
+                rebuilt.add(review_id)
                 self._runner.observer.retrained(cause)
         self._runner.observer.progressed("Training", len(due), len(due))
-        return bool(due)
+        return rebuilt
+
+    def run_jobs(self) -> bool:
+        """Return whether the jobs had anything due."""
+        return self._schedule.jobs_are_due() and self._schedule.jobs.run()
 
     def _retrain(self, review_id: str) -> bool:
         ledgers, models = self._store.ledgers, self._store.models

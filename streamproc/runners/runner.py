@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from streamproc.events.outputs import Alert, DeadLetter
@@ -50,6 +51,7 @@ class Runner(Protocol):
 
     settings: Settings
     store: Store
+    store_path: Path
     clock: Clock
     observer: Observer
 

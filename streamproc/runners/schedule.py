@@ -2,11 +2,17 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from streamproc.events.entries import ReviewState
+from streamproc.events.topics import Topic
 from streamproc.runners.runner import Runner
 from streamproc.stages.look_back import is_owed
 from streamproc.stages.retrain import Cause, Policy
+
+if TYPE_CHECKING:
+    from streamproc.jobs.retraining import JobRetrainer
 
 
 class Schedule:
@@ -36,6 +42,17 @@ class Schedule:
         """The reviews that are owed a look-back."""
         cards = self._store.models.cards()
         return [review.id for review in self._reviews(review_ids) if is_owed(review, cards.get(review.id))]
+
+    def jobs_are_due(self) -> bool:
+        """Whether triage, collections or grant links have a training or a look-back due."""
+        self._runner.catch_up([Topic.JOB_RECORDS])
+        return self._store.jobs.revision() >= 0 and self.jobs.due()
+
+    @cached_property
+    def jobs(self) -> "JobRetrainer":
+        from streamproc.jobs.retraining import JobRetrainer  # a home without jobs need not load them
+
+        return JobRetrainer(self._runner)
 
     def _reviews(self, review_ids: Iterable[str] | None) -> list[ReviewState]:
         wanted = None if review_ids is None else set(review_ids)

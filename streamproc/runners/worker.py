@@ -128,7 +128,8 @@ class EmbeddedWorker(Worker[Runner]):
     def work(self) -> None:
         # Nothing to drain: each batch is one transaction, and one that is cut short leaves no trace.
         self.repeat(lambda runner: runner.settle(), seconds=0.5)
-        self.stopping.wait()
+        while not self.stopping.wait(0.2):  # on Windows, Ctrl+C does not reach a wait that has no time limit
+            pass
 
     def backlog(self, runner: Runner) -> Backlog:
         lag = runner.lag()

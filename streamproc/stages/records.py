@@ -1,30 +1,70 @@
 """Reads the events in an outside record. One that is bad becomes a dead letter, and its neighbours go on."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from streamproc.events.outputs import DeadLetter
+from streamproc.events.outputs import MAX_KEPT_CHARACTERS, DeadLetter
 from streamproc.events.paper import NEEDS_CONTENT, Paper
-from streamproc.events.topics import Record
-from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, decode
+from streamproc.events.topics import NOT_UNPACKED, Record
+from streamproc.events.wire import MAX_EVENT_BYTES, MAX_UNPACKED_BYTES, InvalidEventError, decode
 
 T = TypeVar("T")
+Line = tuple[int, bytes]
+"""With its number, from 1."""
+
+MOST_LETTERS = 10
+"""A record with more bad lines gets one letter for them all."""
 
 _OWN_BYTES = 1_000  # what a command adds to a paper that it has accepted
+_OPENS_AN_OBJECT = re.compile(rb'^(?:[^\S\n]*\{"|\{ )', re.MULTILINE)
+_LONE_BRACE = re.compile(rb"\s*\{[^\S\n]*\n")
+_NOT_BLANK = re.compile(rb"\S")
 
 
 def events_in(
     record: Record, parse: Callable[[bytes], T], limit: int = MAX_EVENT_BYTES + _OWN_BYTES
 ) -> Iterator[tuple[str, T] | DeadLetter]:
-    """Each event with its origin."""
-    where = f"{record.source} offset {record.offset}"
-    for number, line in _lines(record.value):
+    """Each event with its origin, and then the dead letters."""
+    where = record.origin
+    if record.value == NOT_UNPACKED:
+        cause = f"too large: the batch that ends here unpacks to more than {MAX_UNPACKED_BYTES:,} bytes"
+        yield DeadLetter.of(record.topic, where, cause, b"", record.time, whole=False)
+        return
+    bad = BadLines(record)
+    for number, line in lines_in(record.value):
         origin = f"{where} line {number}"
         try:
             check_size(line, limit)
             yield origin, parse(line)
         except InvalidEventError as error:
-            yield DeadLetter.of(record.topic, origin, str(error), line, record.time)
+            bad.add(origin, str(error), line)
+    yield from bad.letters()
+
+
+class BadLines:
+    """What could not be used of one record. It takes bounded memory, however much there is."""
+
+    def __init__(self, record: Record, topic: str | None = None) -> None:
+        self._record = record
+        self._topic = topic or record.topic
+        self._first: list[DeadLetter] = []
+        self._count = 0
+        self._kept = bytearray()
+
+    def add(self, origin: str, cause: str, line: bytes) -> None:
+        self._count += 1
+        if self._count <= MOST_LETTERS:
+            self._first.append(DeadLetter.of(self._topic, origin, cause, line, self._record.time))
+        if len(self._kept) <= MAX_KEPT_CHARACTERS:
+            self._kept += line[: MAX_KEPT_CHARACTERS + 1] + b"\n"
+
+    def letters(self) -> Iterable[DeadLetter]:
+        if self._count <= MOST_LETTERS:
+            return self._first
+        first = self._first[0]
+        cause = f"{self._count:,} bad lines, from this one on: {first.cause}"
+        return [DeadLetter.of(self._topic, first.origin, cause, bytes(self._kept), first.time)]
 
 
 def check_size(value: bytes, limit: int) -> None:
@@ -39,9 +79,19 @@ def parse_paper(line: bytes) -> Paper:
     return paper
 
 
-def _lines(value: bytes) -> list[tuple[int, bytes]]:
-    lines = [(number, line) for number, line in enumerate(value.split(b"\n"), 1) if line and not line.isspace()]
-    is_json_lines = any(line.lstrip().startswith(b'{"') or line.startswith(b"{ ") for _, line in lines)
-    if is_json_lines and lines[0][1].strip() != b"{":
-        return lines
-    return [(1, value)]  # one indented object, or something that is not JSON at all and needs only one letter
+def lines_in(value: bytes) -> Iterator[Line]:
+    """Those that are not blank. One indented object, or something that is not JSON at all, counts as one line."""
+    if not value or (_NOT_BLANK.search(value) and not _is_json_lines(value)):
+        yield 1, value
+        return
+    number, end = 1, 0
+    while found := _NOT_BLANK.search(value, end):
+        start = value.rfind(b"\n", end, found.start()) + 1
+        number += value.count(b"\n", end, start)
+        end = value.find(b"\n", start) % (len(value) + 1)
+        yield number, value[start:end]
+
+
+def _is_json_lines(value: bytes) -> bool:
+    is_tagged = value.lstrip().startswith(b'["')  # as on the internal topics
+    return is_tagged or (_OPENS_AN_OBJECT.search(value) is not None and not _LONE_BRACE.match(value))

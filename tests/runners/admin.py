@@ -2,7 +2,7 @@
 
 import asyncio
 
-from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from tests.sites import eventually
@@ -24,6 +24,12 @@ def config_of(site, topic):
     resource = ConfigResource(ConfigResourceType.TOPIC, site.options["prefix"] + topic)
     (response,) = administer(site, lambda admin: admin.describe_configs([resource]))
     return {name: value for name, value, *_ in response.resources[0][-1]}
+
+
+def add_partitions(site, topic, total):
+    name = site.options["prefix"] + topic
+    administer(site, lambda admin: admin.create_partitions({name: NewPartitions(total)}))
+    eventually(lambda: len(administer(site, lambda admin: admin.describe_topics([name]))[0]["partitions"]) == total)
 
 
 def set_config(site, topic, changes):

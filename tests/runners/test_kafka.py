@@ -76,7 +76,7 @@ def test_a_kill_and_a_drain_in_mid_stream_lose_nothing(cluster):
 
 def test_an_unreachable_broker_gets_one_clear_line(laptop):
     for command in ("status", "worker"):
-        process = laptop.spawn(command, broker=f"127.0.0.1:{free_port()}")
+        process = laptop.spawn(command, broker=f"127.0.0.1:{free_port()}", stall_seconds=1)
         (line,) = process.communicate()[1].splitlines()
         assert "Cannot reach Kafka" in line
         assert process.returncode == 1

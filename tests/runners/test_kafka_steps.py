@@ -54,8 +54,9 @@ def inbox(cluster, worker):
     cluster.send("reviews", {"id": "r"})
     cluster.send("papers", *(json_lines([paper]) for paper in PAPERS))
     steps = worker("scorer")
-    for record in records_of(cluster, Topic.REVIEWS) + records_of(cluster, Topic.PAPERS):
-        steps.process([record])
+    steps.intake(records_of(cluster, Topic.REVIEWS))
+    for record in records_of(cluster, Topic.PAPERS):
+        steps.score([record])
     return records_of(cluster, Topic.INBOX)
 
 
@@ -69,22 +70,22 @@ def assert_each_paper_came_through_once(site):
 @pytest.mark.parametrize("sends", [0, 1, 2], ids=["before its outputs", "before its entries", "before its cache"])
 def test_a_worker_that_dies_at_any_step_of_the_commit_loses_and_doubles_nothing(cluster, worker, inbox, sends):
     with pytest.raises(CrashError):
-        worker("first", dies_after_sends=sends).process(inbox)
-    worker("first").process(inbox)
+        worker("first", dies_after_sends=sends).enter(inbox)
+    worker("first").enter(inbox)
     assert_each_paper_came_through_once(cluster)
 
 
 def test_a_worker_that_goes_on_after_losing_its_partition_does_no_harm(cluster, worker, inbox):
     sleeper = worker("sleeper")
-    sleeper.process(inbox[:2])
-    worker("successor").process(inbox[2:5])
-    sleeper.process(inbox[2:4])
-    sleeper.process(inbox[5:])
+    sleeper.enter(inbox[:2])
+    worker("successor").enter(inbox[2:5])
+    sleeper.enter(inbox[2:4])
+    sleeper.enter(inbox[5:])
     assert_each_paper_came_through_once(cluster)
 
 
 def test_records_that_are_dropped_or_come_again_are_each_taken_once(cluster, worker, inbox):
     steps = worker("only")
     for delivered in ([2], [4, 1], [6]):
-        steps.process([inbox[offset] for offset in delivered])
+        steps.enter([inbox[offset] for offset in delivered])
     assert_each_paper_came_through_once(cluster)

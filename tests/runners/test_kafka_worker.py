@@ -54,8 +54,8 @@ def test_a_backlog_takes_bounded_memory_and_sigterm_commits_just_what_was_done(c
     slow = altered("""
         import time
         from streamproc.runners.kafka.steps import Steps
-        process = Steps.process
-        Steps.process = lambda steps, records: (process(steps, records), time.sleep(1))
+        score = Steps.score
+        Steps.score = lambda steps, records: (score(steps, records), time.sleep(1))
     """)
     padded = json_lines([filler(1)[0] | {"padding": "x" * 250_000}])
     worker = cluster.start_worker(command=slow).wait_until_ready()
@@ -115,7 +115,7 @@ def test_an_output_that_the_broker_refuses_ends_the_worker_and_its_input_stays_u
 
 def test_partitions_that_the_group_overlooked_soon_get_a_worker(cluster):
     as_if_the_broker_had_just_started = """
-        from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor as Assignor
+        from aiokafka.coordinator.assignors.range import RangePartitionAssignor as Assignor
 
         def assign_knowing_no_topic(cluster, members, assign=Assignor.assign):
             Assignor.assign = assign

@@ -1,82 +1,89 @@
-"""The Faust app: one agent for each input topic, set up so that none of Faust's defaults can lose a record."""
+"""The five agents. Each takes records, has its step make the results durable, and only then lets them be committed."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
-import faust
-from faust.app.base import BootStrategy
-from faust.types import EventT
+from streamproc.events.topics import JOB_INPUTS, Topic
+from streamproc.runners.kafka.app import FaustApp
+from streamproc.runners.kafka.steps import Steps
+from streamproc.runners.worker import fatal
 
-from streamproc.events.topics import Record, Topic
-from streamproc.runners.kafka.connection import consumer_options
-from streamproc.runners.kafka.driver import FAUST_LOG, GroupMember
-from streamproc.runners.runner import BATCH_BYTES, INPUTS
-from streamproc.settings import Settings
-
-Process = Callable[[Sequence[Record]], Awaitable[None]]
-
-_BATCH_RECORDS = 100
-_BATCH_SECONDS = 0.05
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-class _ConsumerOnly(BootStrategy):
-    enable_kafka_producer = False  # Faust would commit an input even if the broker refused its output
+class StepThread:
+    """Runs one agent's steps away from the event loop. If one fails, the worker exits with nothing more committed."""
+
+    def __init__(self, name: str, steps: Steps) -> None:
+        self.steps = steps
+        self.is_busy = False
+        self._thread = ThreadPoolExecutor(1, name)
+
+    async def __call__(self, step: Callable[Concatenate[Steps, P], T], *arguments: P.args, **keywords: P.kwargs) -> T:
+        def run() -> T:
+            with fatal():
+                self.is_busy = True
+                result = step(self.steps, *arguments, **keywords)
+                self.is_busy = False
+                return result
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
 
-class _App(faust.App):
-    BootStrategy = _ConsumerOnly
-    logger = FAUST_LOG
+async def score(app: FaustApp, run: StepThread, stream: Any) -> None:
+    async for papers in app.batches(stream):
+        await run(Steps.score, papers)
+        app.finish(papers)
 
 
-def build_app(settings: Settings, group: str, folder: Path, process: Process) -> faust.App:
-    app = _App(
-        group,
-        broker_session_timeout=settings.session_seconds,
-        broker_heartbeat_interval=1,
-        broker_commit_interval=0.25,
-        broker_max_poll_records=_BATCH_RECORDS,
-        stream_buffer_maxsize=_BATCH_RECORDS,  # the default of 4,096 records could hold gigabytes
-        stream_recovery_delay=0,
-        topic_allow_declare=False,
-        topic_disable_leader=True,
-        key_serializer="raw",
-        value_serializer="raw",
-        web_enabled=False,
-        datadir=folder,
-    )
-    app.finalize()
-    app.transport.Consumer = partial(GroupMember, options=consumer_options(settings))  # type: ignore[assignment,misc]
-    for topic in INPUTS:
-        source = app.topic(settings.prefix + topic, allow_empty=True)
-        app.agent(source, name=f"streamproc.{topic}")(_agent(topic, process))
-    return app
+async def intake(app: FaustApp, run: StepThread, stream: Any) -> None:
+    async for records in app.batches(stream):
+        await run(Steps.intake, records)
+        app.finish(records)
 
 
-def _agent(topic: Topic, process: Process) -> Callable[[Any], Awaitable[None]]:
+async def ledger(app: FaustApp, run: StepThread, stream: Any) -> None:
+    async for items in app.batches(stream):
+        changed_reviews = await run(Steps.enter, items)
+        await run(Steps.request_what_is_due, changed_reviews)
+        app.finish(items)
+
+
+async def retrain(app: FaustApp, run: StepThread, stream: Any) -> None:
+    async for requests in app.gathered(stream):
+        reviews = await run(Steps.retrain, requests)
+        await run(Steps.request_what_is_due, reviews)
+        app.finish(requests)
+
+
+async def look_back(app: FaustApp, run: StepThread, stream: Any) -> None:
+    async for requests in app.gathered(stream):
+        await run(Steps.look_back, requests)
+        app.finish(requests)
+
+
+class Agent(NamedTuple):
+    topics: tuple[Topic, ...]
+    body: Callable[[FaustApp, StepThread, Any], Awaitable[None]]
+
+
+AGENTS = {
+    "score": Agent((Topic.PAPERS,), score),
+    "intake": Agent((Topic.REVIEWS, Topic.DECISIONS, *JOB_INPUTS), intake),
+    "ledger": Agent((Topic.INBOX,), ledger),
+    "retrain": Agent((Topic.RETRAIN_REQUESTS,), retrain),
+    "look-back": Agent((Topic.LOOK_BACK_REQUESTS,), look_back),
+}
+
+
+def add_agent(app: FaustApp, name: str, run: StepThread) -> None:
+    topics, body = AGENTS[name]
+
     async def agent(stream: Any) -> None:
-        # A plain loop acknowledges a record even when its body raises.
-        async for taken in stream.noack_take(_BATCH_RECORDS, within=_BATCH_SECONDS):
-            for events in _batches(taken):
-                if stream.app.flow_control.is_active():
-                    await process([_record(topic, event.message) for event in events])
-                    for event in events:
-                        await stream.ack(event)
-                else:
-                    stream.app.consumer.give_up(event.message for event in events)
+        with fatal():  # Faust would restart an agent that raised
+            await body(app, run, stream)
 
-    return agent
-
-
-def _batches(events: Sequence[EventT[bytes]]) -> Iterator[Sequence[EventT[bytes]]]:
-    start = size = 0
-    for stop, event in enumerate(events, 1):
-        size += len(event.message.value or b"")
-        if size >= BATCH_BYTES or stop == len(events):
-            yield events[start:stop]
-            start, size = stop, 0
-
-
-def _record(topic: Topic, message: Any) -> Record:
-    return Record(topic, message.partition, message.offset, message.timestamp, message.key or b"", message.value or b"")
+    app.agent(app.source(topics), name=f"streamproc.{name}")(agent)

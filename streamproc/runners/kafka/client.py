@@ -1,5 +1,6 @@
 """The Kafka runner as a command sees it: it publishes to the topics, and folds them into a cache to read."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from streamproc.errors import UserError
 from streamproc.events.topics import Record, Topic
 from streamproc.events.wire import digest
 from streamproc.runners.kafka.cluster import Cluster, Place
+from streamproc.runners.kafka.installation import UPGRADED, connect
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import INPUTS, Clock, Observer, Outgoing
 from streamproc.settings import Settings
@@ -16,7 +18,12 @@ _FEW_OFFSETS = 2
 
 
 def cache_folder(settings: Settings, cluster: Cluster) -> Path:
-    return settings.home / "kafka" / digest(cluster.id, settings.prefix)
+    """The caches of earlier topics with the same names are deleted."""
+    caches, name = settings.home / "kafka", digest(cluster.id, settings.prefix)
+    folder = caches / f"{name}-{cluster.installation_id}"
+    for earlier in set(caches.glob(f"{name}*")) - {folder}:
+        shutil.rmtree(earlier, ignore_errors=True)
+    return folder
 
 
 class KafkaRunner:
@@ -31,13 +38,14 @@ class KafkaRunner:
         self.settings = settings
         self.observer = observer
         self.clock = clock
-        self.cluster = cluster or Cluster(settings)
-        self._path = cache_folder(settings, self.cluster) / f"{cache}.sqlite"
-        self.store = Store(self._path, durable=False)
+        self.cluster = cluster or connect(settings)
+        self.ledger_count = self.cluster.partitions[Topic.INBOX]
+        self.store_path = cache_folder(settings, self.cluster) / f"{cache}.sqlite"
+        self.store = Store(self.store_path, durable=False)
         self._last_committed: dict[Place, int] = {}
 
     def publish(self, events: Iterable[Outgoing]) -> None:
-        self.cluster.send(messages(events, self.cluster.partitions[Topic.INBOX], self.observer))
+        self.cluster.send(messages(events, self.ledger_count, self.observer))
 
     def catch_up(self, topics: Sequence[Topic] = FOLDED) -> None:
         self.fold(self.cluster.places(topics))
@@ -46,9 +54,12 @@ class KafkaRunner:
         starts = {place: self.folded_to(place) + 1 for place in places}  # before the ends: other threads fold too
         spans = {place: range(starts[place], end) for place, end in self.cluster.ends(starts).items()}
         if any(span.start > span.stop for span in spans.values()):
-            raise UserError(f"The topics were deleted and made again. Delete their old cache, {self._path.parent}.")
+            raise UserError(f"The topics hold less than their cache. If they were replaced, delete {self.store_path}.")
         for records in self._read(spans, "Catching up"):
-            self.store.fold(records)
+            with self.store.db.transaction():
+                if known := [record for record in records if record.key != UPGRADED]:
+                    self.store.fold(known)
+                self.store.db.advance(records[-1].source, records[-1].offset)
 
     def folded_to(self, place: Place) -> int:
         return self.store.db.position(f"{place[0]}/{place[1]}")
@@ -80,6 +91,7 @@ class KafkaRunner:
         # Commits before ends: what a stage passed on before its commit then shows in the next topic's end.
         committed = self.cluster.committed(places)
         spans = {place: range(committed[place], end) for place, end in self.cluster.ends(committed).items()}
+        spans = {place: span for place, span in spans.items() if span}
         # A transaction's marker and its aborted records take offsets that nobody commits. So a backlog that is
         # short, or has not moved, counts only if there is a record in it.
         doubtful = {
@@ -87,6 +99,9 @@ class KafkaRunner:
             for place, span in spans.items()
             if len(span) <= _FEW_OFFSETS or span.start == self._last_committed.get(place)
         }
+        for place, first in self.cluster.beginnings(doubtful).items():
+            if place[0] is Topic.PAPERS and first > doubtful[place].start:
+                del doubtful[place]  # papers that expired unread count until a worker has accounted for them
         self._last_committed |= committed
         empty = doubtful.keys() - self.cluster.occupied(doubtful)
         return {place: span for place, span in spans.items() if place not in empty}

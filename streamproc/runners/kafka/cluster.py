@@ -1,31 +1,35 @@
 """Blocking calls to Kafka, so that the code above is the same on both runners. aiokafka runs on a thread of its own."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from random import randrange
 from threading import Thread
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaConnectionError, KafkaError, KafkaTimeoutError
+from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+from aiokafka.errors import CoordinatorNotAvailableError, KafkaConnectionError, KafkaError, KafkaTimeoutError, for_code
 from aiokafka.partitioner import murmur2
 
 from streamproc.errors import UserError
 from streamproc.events.topics import Message, Record, Topic
-from streamproc.runners.kafka.connection import client_options, consumer_options, why_unreachable
+from streamproc.runners.kafka.connection import client_options, consumer_options, refusal, unreachable
+from streamproc.runners.kafka.layout import BY_REVIEW, ONE_PARTITION
 from streamproc.runners.kafka.provision import provision
+from streamproc.runners.kafka.unpacking import limit_unpacking
+from streamproc.runners.runner import INPUTS
 from streamproc.settings import Settings
 
 T = TypeVar("T")
 Place = tuple[Topic, int]
 _Unread = dict[TopicPartition, tuple[Place, range]]
 
-_CONNECT_SECONDS = 15
+_CLOSE_SECONDS = 5
 _PATIENCE_SECONDS = 90  # long enough for a broker to restart
 _BATCH_BYTES = 960_000
 
@@ -36,35 +40,68 @@ def _key_hash(key: bytes) -> int:
 
 
 class Cluster:
-    """Safe to share between threads."""
+    """Safe to share between threads. `installation.connect` opens one."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, wait_seconds: float) -> None:
+        limit_unpacking()
+        self.installation_id = ""
         self.group = f"{settings.prefix}workers"
         self._settings = settings
         self._options, self._consumer_options = client_options(settings), consumer_options(settings)
         self._turn = count(randrange(1_000))
         self._clients = AsyncExitStack()
+        self._calls_since: dict[object, float] = {}
         self._loop = asyncio.new_event_loop()
         Thread(target=self._loop.run_forever, name="kafka", daemon=True).start()
         try:
-            self.id, self.partitions = self._call(self._connect, _CONNECT_SECONDS)
+            self._call(lambda: self._first_contact(wait_seconds))
+            self.id, self.partitions = self._call(self._connect)
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
         with suppress(UserError):
-            self._call(self._clients.aclose, _CONNECT_SECONDS)
+            self._call(self._clients.aclose, _CLOSE_SECONDS)
         self._loop.call_soon_threadsafe(self._loop.stop)
 
     def places(self, topics: Iterable[Topic]) -> list[Place]:
-        return [(topic, partition) for topic in topics for partition in range(self.partitions[topic])]
+        """With the partitions that have been added to an input topic, up to this moment."""
+        topics = list(topics)
+        counts = dict(self.partitions)
+        if inputs := [topic for topic in topics if topic in INPUTS and topic not in BY_REVIEW]:
+            counts |= self._ask(lambda: self._partition_counts(inputs))
+        return [(topic, partition) for topic in topics for partition in range(counts[topic])]
+
+    def is_used(self, place: Place) -> bool:
+        return place[0] not in BY_REVIEW or place[1] < self.partitions[place[0]]
+
+    def longest_wait(self) -> float:
+        """For how many seconds the oldest unanswered call has waited."""
+        now = time.monotonic()
+        return now - min(self._calls_since.copy().values(), default=now)
+
+    def has_workers(self) -> bool:
+        async def ask() -> bool:
+            (response,) = await self._admin.describe_consumer_groups([self.group])
+            code, _, _, _, _, members, *_ = response.groups[0]
+            if code:
+                raise for_code(code)(self.group)
+            return bool(members)
+
+        return self._ask(ask)
+
+    def trim(self, firsts: Mapping[Place, int]) -> None:
+        """Delete the records before these offsets."""
+        cuts = {self._partition(place): RecordsToDelete(first) for place, first in firsts.items()}
+        self._ask(lambda: self._admin.delete_records(cuts))
 
     def send(self, messages: Iterable[Message]) -> dict[Place, range]:
         """Return once every in-sync replica has them, with their offsets in each partition where they lie together."""
         queues: defaultdict[Place, list[Message]] = defaultdict(list)
         for message in messages:
-            partition, partitions = message.partition, self.partitions[message.topic]
+            partition = message.partition
+            partitions = 1 if message.topic in ONE_PARTITION else self.partitions[message.topic]
             if partition is None:
                 partition = _key_hash(message.key) if message.key and partitions > 1 else next(self._turn)
             queues[message.topic, partition % partitions].append(message)
@@ -83,15 +120,15 @@ class Cluster:
         return self._offsets(self._consumer.beginning_offsets, places)
 
     def committed(self, places: Iterable[Place]) -> dict[Place, int]:
-        """Where the workers would go on from, if they started now."""
-        places = list(places)
+        """The workers' offsets, or 0 where they have none. The records there may have expired since."""
 
         async def ask(partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
             found = await self._admin.list_consumer_group_offsets(self.group, partitions=partitions)
-            return {partition: found[partition].offset if partition in found else 0 for partition in partitions}
+            if not found.keys() >= set(partitions):  # aiokafka ignores the reply's own error, which leaves it empty
+                raise CoordinatorNotAvailableError
+            return {partition: max(found[partition].offset, 0) for partition in partitions}
 
-        committed = self._offsets(ask, places)
-        return {place: max(first, committed[place]) for place, first in self.beginnings(places).items()}
+        return self._offsets(ask, places)
 
     def read(self, spans: Mapping[Place, range]) -> Iterator[list[Record]]:
         """The records at these offsets, in batches of one partition each."""
@@ -115,23 +152,55 @@ class Cluster:
         if not left:
             yield list, left
             return
-        reader = self._call(lambda: _until_answered(lambda: self._reader(left)))
+        reader = self._ask(lambda: self._reader(left))
         try:
             yield lambda: self._call(lambda: self._fetch(reader, left)), left
         finally:
             self._call(reader.stop)
 
-    async def _connect(self) -> tuple[str, dict[Topic, int]]:
+    async def _first_contact(self, wait_seconds: float) -> None:
+        deadline = time.monotonic() + wait_seconds
         self._admin = AIOKafkaAdminClient(**self._options)
         self._clients.push_async_callback(self._admin.close)
-        await self._admin.start()
-        partitions = await provision(self._admin, self._settings)
-        self._consumer = AIOKafkaConsumer(**self._consumer_options)
-        self._producer = AIOKafkaProducer(**self._options, enable_idempotence=True, max_batch_size=_BATCH_BYTES)
-        for client in (self._consumer, self._producer):
-            self._clients.push_async_callback(client.stop)
+        while True:
+            with suppress(KafkaConnectionError):
+                await self._admin.start()
+                return
+            if (cause := await refusal(self._settings)) or time.monotonic() > deadline:
+                raise UserError(cause or unreachable(self._settings))
+            await asyncio.sleep(1)
+
+    async def _connect(self) -> tuple[str, dict[Topic, int]]:
+        partitions = await _until_answered(lambda: provision(self._admin, self._settings))
+        self._consumer = await _until_answered(lambda: self._started(AIOKafkaConsumer, self._consumer_options))
+        self._clients.push_async_callback(self._consumer.stop)
+        options = self._options | {"enable_idempotence": True, "max_batch_size": _BATCH_BYTES}
+        self._producer = await _until_answered(lambda: self._started(AIOKafkaProducer, options))
+        self._clients.push_async_callback(self._producer.stop)
+        # aiokafka would drop a batch that has had no leader for one request's time limit. An election can take longer.
+        self._producer._message_accumulator._batch_ttl = _PATIENCE_SECONDS
+        return (await _until_answered(self._admin.describe_cluster))["cluster_id"], partitions
+
+    async def _started(self, kind: Any, options: dict[str, Any]) -> Any:
+        """A client that starts from the brokers that are up, since those in the settings may not be."""
+        brokers = (await self._admin.describe_cluster())["brokers"]
+        hosts = ((f"[{one['host']}]" if ":" in one["host"] else one["host"], one["port"]) for one in brokers)
+        addresses = [f"{host}:{port}" for host, port in hosts] or options["bootstrap_servers"]
+        client = kind(**options | {"bootstrap_servers": addresses})
+        try:
             await client.start()
-        return (await self._admin.describe_cluster())["cluster_id"], partitions
+        except BaseException:
+            await client.stop()
+            raise
+        return client
+
+    async def _partition_counts(self, topics: list[Topic]) -> dict[Topic, int]:
+        names = {self._settings.prefix + topic: topic for topic in topics}
+        described = await self._admin.describe_topics(list(names))
+        for one in described:
+            if one["error_code"]:
+                raise for_code(one["error_code"])(one["topic"])
+        return {names[one["topic"]]: len(one["partitions"]) for one in described}
 
     async def _send_in_order(self, place: Place, queue: list[Message]) -> range:
         batches = [self._producer.create_batch()]
@@ -141,16 +210,13 @@ class Cluster:
                 batches.append(self._producer.create_batch())
         name, offsets = self._partition(place).topic, []
         for batch in batches:
-            offsets.append((await (await self._producer.send_batch(batch, name, partition=place[1]))).offset)
+            # Only the queueing is tried again here. Once a batch is queued, the producer repeats it, without doubles.
+            delivery = await _until_answered(partial(self._producer.send_batch, batch, name, partition=place[1]))
+            offsets.append((await delivery).offset)
         return range(offsets[0], offsets[-1] + batches[-1].record_count())
 
     async def _reader(self, unread: _Unread) -> AIOKafkaConsumer:
-        reader = AIOKafkaConsumer(**self._consumer_options, fetch_max_wait_ms=50)
-        try:
-            await reader.start()
-        except BaseException:
-            await reader.stop()
-            raise
+        reader = await self._started(AIOKafkaConsumer, self._consumer_options | {"fetch_max_wait_ms": 50})
         reader.assign(list(unread))
         for partition, (_, span) in unread.items():
             reader.seek(partition, span.start)
@@ -176,22 +242,30 @@ class Cluster:
         self, ask: Callable[[list[TopicPartition]], Awaitable[Mapping[TopicPartition, int]]], places: Iterable[Place]
     ) -> dict[Place, int]:
         partitions = {self._partition(place): place for place in places}
-        found = self._call(lambda: _until_answered(lambda: ask(list(partitions)))) if partitions else {}
+        found = self._ask(lambda: ask(list(partitions))) if partitions else {}
         return {place: found[partition] for partition, place in partitions.items()}
 
     def _partition(self, place: Place) -> TopicPartition:
         return TopicPartition(self._settings.prefix + place[0], place[1])
+
+    def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
+        """For a call that may be repeated, through the failure of a broker."""
+        return self._call(lambda: _until_answered(question))
 
     def _call(self, call: Callable[[], Awaitable[T]], patience: float = _PATIENCE_SECONDS) -> T:
         async def patiently() -> Any:
             try:
                 return await asyncio.wait_for(call(), patience)
             except (KafkaConnectionError, KafkaTimeoutError, TimeoutError):
-                raise UserError(await why_unreachable(self._settings)) from None
+                raise UserError(await refusal(self._settings) or unreachable(self._settings)) from None
             except KafkaError as error:
                 raise UserError(f"Kafka at {self._settings.broker} refused: {error}") from None
 
-        result: T = asyncio.run_coroutine_threadsafe(patiently(), self._loop).result()
+        self._calls_since[patiently] = time.monotonic()
+        try:
+            result: T = asyncio.run_coroutine_threadsafe(patiently(), self._loop).result()
+        finally:
+            del self._calls_since[patiently]
         return result
 
 
@@ -199,7 +273,9 @@ async def _until_answered(ask: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await ask()
+        except (KafkaTimeoutError, TimeoutError):
+            pass
         except KafkaError as error:
-            if not (error.retriable or isinstance(error, KafkaTimeoutError)):
+            if not error.retriable:
                 raise
-            await asyncio.sleep(0.2)
+        await asyncio.sleep(0.2)

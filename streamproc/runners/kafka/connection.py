@@ -13,7 +13,13 @@ _PROBE_MS = 3_000
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
-    return {"bootstrap_servers": str(settings.broker).split(","), "client_id": "streamproc", **_security(settings)}
+    return {
+        "bootstrap_servers": str(settings.broker).split(","),
+        "client_id": "streamproc",
+        # A frozen broker keeps its connections open, so only this limit moves a client on to the new leader.
+        "request_timeout_ms": int(settings.request_seconds * 1000),
+        **_security(settings),
+    }
 
 
 def consumer_options(settings: Settings) -> dict[str, Any]:
@@ -21,8 +27,12 @@ def consumer_options(settings: Settings) -> dict[str, Any]:
     return client_options(settings) | {"auto_offset_reset": "earliest", "isolation_level": "read_committed"}
 
 
-async def why_unreachable(settings: Settings) -> str:
-    """aiokafka's clients raise one error whatever the cause. A bare connection tells more."""
+def unreachable(settings: Settings) -> str:
+    return f"Cannot reach Kafka at {settings.broker}. Check that it runs, and the address, TLS and SASL settings."
+
+
+async def refusal(settings: Settings) -> str | None:
+    """aiokafka's clients raise one error whatever the cause. A bare connection shows one that no waiting mends."""
     where = f"Kafka at {settings.broker}"
     for host, port, _ in collect_hosts(str(settings.broker)):
         try:
@@ -36,7 +46,7 @@ async def why_unreachable(settings: Settings) -> str:
             return f"{where} has a certificate that is not trusted: {cause}. Check the address and tls_ca_file."
         except (OSError, KafkaError):
             continue
-    return f"Cannot reach {where}. Check that it runs, and the address, TLS and SASL settings."
+    return None
 
 
 def _security(settings: Settings) -> dict[str, Any]:

@@ -5,15 +5,32 @@ from collections.abc import Iterator, Mapping
 from streamproc.events.topics import JOB_INPUTS, JOB_OUTPUTS, Topic
 from streamproc.settings import Settings
 
+REQUESTS = (Topic.RETRAIN_REQUESTS, Topic.LOOK_BACK_REQUESTS)
+BY_REVIEW = (Topic.INBOX, Topic.ENTRIES, Topic.SNAPSHOTS, *REQUESTS)
+"""A review has the same partition in each of these."""
+
 _FOR_EVER = "-1"
+_A_DAY = "86400000"
 _COMPACTED = (Topic.MODELS, Topic.BACKGROUND)
-_EXPIRING = (Topic.PAPERS, Topic.INBOX, Topic.RECOMMENDATIONS, *JOB_OUTPUTS)
-_ONE_PARTITION = (*_COMPACTED, Topic.ALERTS, Topic.DEAD_LETTERS, Topic.JOB_RECORDS, *JOB_INPUTS, *JOB_OUTPUTS)
+_EXPIRING = (Topic.PAPERS, Topic.RECOMMENDATIONS, *REQUESTS, *JOB_OUTPUTS)
+ONE_PARTITION = (
+    *_COMPACTED,
+    Topic.INSTALLATION,
+    Topic.ALERTS,
+    Topic.DEAD_LETTERS,
+    Topic.JOB_RECORDS,
+    *JOB_INPUTS,
+    *JOB_OUTPUTS,
+)
 _SMALLEST_RECORD_LIMIT = 1_000_000
 
+# Workers delete from these what a snapshot covers. Kafka frees the disk a whole segment at a time.
+_TRIMMED = {"retention.ms": _FOR_EVER, "segment.ms": _A_DAY}
+CHANGED_IN_FORMAT_2 = {Topic.INBOX: _TRIMMED, Topic.ENTRIES: _TRIMMED}
 
-def partition_count(topic: Topic, settings: Settings) -> int:
-    return 1 if topic in _ONE_PARTITION else settings.partitions
+
+def partition_count(topic: Topic, partitions: int) -> int:
+    return 1 if topic in ONE_PARTITION else partitions
 
 
 def topic_config(topic: Topic, settings: Settings, replication: int) -> dict[str, str]:
@@ -28,7 +45,9 @@ def topic_config(topic: Topic, settings: Settings, replication: int) -> dict[str
         config["message.timestamp.type"] = "LogAppendTime"  # retention runs from arrival, whatever producers claim
     if topic is Topic.MODELS:
         config["min.compaction.lag.ms"] = "3600000"  # a reader that has begun must still find the version it began with
-        config["segment.ms"] = "86400000"  # the segment that is being written is never compacted
+        config["segment.ms"] = _A_DAY  # the segment that is being written is never compacted
+    if topic in (Topic.INBOX, Topic.ENTRIES, Topic.SNAPSHOTS):
+        config |= _TRIMMED
     if topic in (Topic.ENTRIES, Topic.JOB_RECORDS):
         config["compression.type"] = "zstd"
     return config
