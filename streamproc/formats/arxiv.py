@@ -10,6 +10,7 @@ from streamproc.formats.latex import without_latex
 from streamproc.formats.records import Item, error_reply, paper_of
 from streamproc.formats.values import full_name
 
+NAME = "arXiv XML"
 ROOTS = ("feed", "OAI-PMH")
 TAGS = ("{*}entry", "{*}record", "{*}error")
 

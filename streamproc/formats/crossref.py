@@ -1,23 +1,32 @@
 """Crossref works, and the CSL JSON of reference managers, which has the same shape."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from streamproc.cells.dates import find_date, find_year
 from streamproc.events.paper import Paper, find_doi
 from streamproc.formats.records import error_reply, notice_about, paper_of
-from streamproc.formats.values import full_name, funding_text, without_markup
+from streamproc.formats.reference_types import ris_type
+from streamproc.formats.values import full_name, funding_text, noted_pmid, split_terms, without_markup
 
 REPLY_KEYS = frozenset(("message-type",))
-RECORD_KEYS = frozenset(("container-title", "issued"))
+RECORD_KEYS = frozenset(("container-title", "container-title-short", "issued", "citation-key"))
+POSSIBLE_KEYS = ("author", "DOI")
+"""Those that `is_csl` looks at."""
 
 _NOTICE_KINDS = {
     **dict.fromkeys(("retraction", "partial_retraction", "withdrawal", "removal"), "retraction"),
     **dict.fromkeys(("correction", "erratum", "corrigendum"), "correction"),
     "expression_of_concern": "concern",
 }
-_HEADING = re.compile(r"\s*<(?:\w+:)?title>\s*(?:Abstract|Summary)\s*</(?:\w+:)?title>", re.IGNORECASE)
+_PARTICLES = ("dropping-particle", "non-dropping-particle")
+
+
+def is_csl(fields: Mapping[str, Any]) -> bool:
+    """Whether an object with none of RECORD_KEYS is a reference manager's all the same."""
+    people = fields.get("author")
+    has_people = isinstance(people, list) and all(isinstance(person, dict) for person in people)
+    return has_people or ("DOI" in fields and "type" in fields)
 
 
 def records_in(reply: Mapping[str, Any]) -> list[Any]:
@@ -33,20 +42,22 @@ def to_paper(work: Mapping[str, Any]) -> Paper:
     funders = work.get("funder") or ()
     fields = {
         "title": _text(work.get("title")),
-        "abstract": without_markup(_HEADING.sub("", work.get("abstract") or "", count=1)),
+        "abstract": without_markup(work.get("abstract")),
         "authors": list(filter(None, map(_name, people))),
         "year": find_year(date),
         "date": date,
-        "journal": _text(work.get("container-title")),
+        "journal": _text(work.get("container-title") or work.get("container-title-short")),
         "volume": work.get("volume"),
         "issue": work.get("issue"),
         "pages": work.get("page") or work.get("article-number"),
         "doi": work.get("DOI"),
-        "pmid": work.get("PMID"),
+        "pmid": work.get("PMID") or noted_pmid(work.get("note") or ""),
+        "identifiers": _identifiers(work),
         "url": work.get("URL"),
         "language": work.get("language"),
         "publication_types": list(filter(None, (work.get("type"), work.get("subtype")))),
-        "keywords": list(filter(None, [_text(work.get("subtitle"))])),  # a paper has no subtitle, but its words count
+        # A paper has no subtitle, but its words count.
+        "keywords": list(filter(None, [_text(work.get("subtitle")), *split_terms(_text(work.get("keyword")))])),
         "topics": work.get("subject"),
         "references": [f"doi:{doi}" for doi in cited if doi],
         "funding": funding_text((it.get("name"), award) for it in funders for award in it.get("award") or [""]),
@@ -60,11 +71,24 @@ def _text(given: list[str] | str | None) -> str:
 
 
 def _name(person: Mapping[str, str]) -> str:
-    return full_name(person.get("family"), person.get("given")) or person.get("name") or person.get("literal") or ""
+    family = " ".join(filter(None, map(person.get, (*_PARTICLES, "family"))))
+    return full_name(family, person.get("given")) or person.get("name") or person.get("literal") or ""
 
 
-def _date(given: Mapping[str, Any] | None) -> str:
-    return find_date("-".join(map(str, ((given or {}).get("date-parts") or [[]])[0])))
+def _date(given: Mapping[str, Any] | str | int | None) -> str:
+    if not isinstance(given, Mapping):
+        return find_date(str(given or ""))
+    parts = (given.get("date-parts") or [[]])[0]
+    return find_date("-".join(map(str, parts))) or find_date(str(given.get("raw") or given.get("literal") or ""))
+
+
+def _identifiers(work: Mapping[str, Any]) -> dict[str, str]:
+    identifiers = {"pmcid": work.get("PMCID")}
+    if ris_type([work.get("type") or ""]) == "BOOK":
+        isbn = work.get("ISBN")
+        identifiers["isbn"] = "; ".join(isbn) if isinstance(isbn, list) else isbn
+        identifiers["edition"] = work.get("edition") or work.get("edition-number")
+    return {scheme: str(value) for scheme, value in identifiers.items() if value}
 
 
 def _notices(work: Mapping[str, Any]) -> list[dict[str, str]]:

@@ -3,30 +3,25 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from streamproc.formats.citation import Vocabulary, reading_of
+from streamproc.events.wire import MAX_EVENT_BYTES
+from streamproc.formats.citation import reading_of
 from streamproc.formats.records import Item
-from streamproc.formats.values import split_names, split_terms
+from streamproc.formats.values import split_cells
+from streamproc.formats.vendors import EPPI_REVIEWER
 
 KEY = "CodeSets"
-
-_FIELDS = Vocabulary(
-    id="OldItemId", title="Title", abstract="Abstract", authors="Authors", year="Year", month="Month",
-    journal="ParentTitle", volume="Volume", issue="Issue", pages="Pages", doi="DOI", url="URL", keywords="Keywords",
-    publication_types="TypeName", notes="Comments",
-)  # fmt: skip
 
 
 def readings(report: Mapping[str, Any], line: int) -> Iterator[Item]:
     codes = {code["AttributeId"]: code for code_set in report[KEY] for code in _codes(code_set)}
     for reference in report["References"]:
         texts = {name: [text] for name, value in reference.items() if value and (text := str(value).strip())}
-        pieces = _FIELDS.translate(texts)
-        for field, split in (("authors", split_names), ("keywords", split_terms)):
-            pieces[field] = split("".join(pieces.get(field, ())))
+        fields = EPPI_REVIEWER.translate(texts)
+        split_cells(fields)
         votes = [vote for given in reference.get("Codes") or () if (vote := _vote(codes, given))]
         # Screening goes in stages, so an include on the abstract gives way to an exclude on the full text.
         votes.sort(key=lambda vote: vote["decision"] == "exclude")
-        yield reading_of(pieces, line, reference, {"votes": votes})
+        yield reading_of(fields, line, reference, MAX_EVENT_BYTES, {"votes": votes})
 
 
 def _codes(parent: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:

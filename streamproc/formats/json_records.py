@@ -1,34 +1,50 @@
 """Papers from JSON: our own objects, and the services' records and replies."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any
 
+from streamproc.cells.values import cell
 from streamproc.events.paper import Paper
 from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, validate
 from streamproc.formats import biorxiv, clinicaltrials, crossref, eppi, europepmc, openalex
-from streamproc.formats.json_text import Value
-from streamproc.formats.records import FormatError, Item, Reading, Unreadable, error_reply, excerpt, reading
-from streamproc.formats.votes import LABEL_COLUMNS, votes_in
+from streamproc.formats.columns import layout_of, row_reading
+from streamproc.formats.content import FileContent
+from streamproc.formats.json_text import json_values
+from streamproc.formats.records import FormatError, Item, Reading, Unreadable, error_reply, excerpt
+from streamproc.formats.summary import FileSummary
+from streamproc.formats.tables import column_name
+from streamproc.formats.votes import LABEL_COLUMNS, reading
 
-_SERVICES = (openalex, crossref, europepmc, biorxiv, clinicaltrials)
+_SERVICES = {
+    openalex: "OpenAlex",
+    crossref: "Crossref or CSL",
+    europepmc: "Europe PMC",
+    biorxiv: "bioRxiv",
+    clinicaltrials: "ClinicalTrials.gov",
+}
 _ID_KEYS = ("recordid", "record_id", "paper_id")
-_VOTE_KEYS = frozenset((*LABEL_COLUMNS, "votes"))
+_CONTENT_KEYS = frozenset(("title", "abstract", "doi", "pmid"))
 _REPLY_KEYS = frozenset(("error", "esearchresult", eppi.KEY, *(key for it in _SERVICES for key in it.REPLY_KEYS)))
-_FOREIGN_KEYS = frozenset(("paper", *_ID_KEYS, *_REPLY_KEYS, *(key for it in _SERVICES for key in it.RECORD_KEYS)))
+_PUBLISH_OR_PERISH_KEYS = frozenset(("startpage", "ecc", "article_url"))
+_FOREIGN_KEYS = frozenset(
+    (
+        *("paper", "Title", *_ID_KEYS, *_REPLY_KEYS, *_PUBLISH_OR_PERISH_KEYS, *crossref.POSSIBLE_KEYS),
+        *(key for it in _SERVICES for key in it.RECORD_KEYS),
+    )
+)
 _ODD_SHAPE = (AttributeError, TypeError, LookupError, ValueError)
 
 
-def read_json(values: Iterable[Value | Unreadable]) -> Iterator[Item]:
+def read_json(content: FileContent) -> Iterator[Item]:
     is_first = True
-    for value in values:
+    for value in json_values(content):
         if isinstance(value, Unreadable):
             yield value
         elif not isinstance(fields := value[1], dict) or _FOREIGN_KEYS.isdisjoint(fields):
             yield _own_reading(fields, fields, value[0], value[2])
         else:
             try:
-                yield from _foreign_readings(fields, value[0], value[2])
+                yield from _foreign_readings(fields, value[0], value[2], content.summary)
             except FormatError as error:
                 if is_first:
                     raise
@@ -39,34 +55,45 @@ def read_json(values: Iterable[Value | Unreadable]) -> Iterator[Item]:
 def _own_reading(given: object, fields: Any, line: int, size: int) -> Reading | Unreadable:
     try:
         paper = given if type(given) is Paper else validate(Paper, given)
-        return reading(paper, line, fields, tuple if _VOTE_KEYS.isdisjoint(fields) else partial(votes_in, fields), size)
+        return reading(paper, line, fields, size, fields)
     except InvalidEventError as error:
         return Unreadable(line, str(error), excerpt(fields))
 
 
-def _foreign_readings(fields: dict[str, Any], line: int, size: int) -> Iterable[Item]:
+def _foreign_readings(fields: dict[str, Any], line: int, size: int, summary: FileSummary) -> Iterable[Item]:
     if "paper" in fields and not fields.keys() & {"title", "abstract"}:
         paper = fields["paper"]
         return [_own_reading({"id": paper} if isinstance(paper, str | int) else paper, fields, line, size)]
-    for service in _SERVICES:
-        if fields.keys() & service.RECORD_KEYS and "year" not in fields:  # no service uses that name
+    for service, name in _SERVICES.items():
+        is_record = fields.keys() & service.RECORD_KEYS or (service is crossref and crossref.is_csl(fields))
+        if is_record and "year" not in fields:  # no service uses that name
+            summary.format = f"{name} JSON"
             return [_service_reading(service.to_paper, fields, line)]
-    if fields.keys() & _REPLY_KEYS and not fields.keys() & {"title", "abstract", "doi", "pmid", "id"}:
+    if fields.keys() & _PUBLISH_OR_PERISH_KEYS or ("Title" in fields and _CONTENT_KEYS.isdisjoint(fields)):
+        return [_table_reading(fields, line)]
+    if fields.keys() & _REPLY_KEYS and not fields.keys() & {*_CONTENT_KEYS, "id"}:
         try:
-            return _reply_readings(fields, line)
+            return _reply_readings(fields, line, summary)
         except _ODD_SHAPE:
             raise FormatError("this reply does not have the shape that its service documents") from None
     paper_id = next((fields[key] for key in ("id", *_ID_KEYS) if fields.get(key) is not None), None)
     return [_own_reading({**fields, "id": paper_id}, fields, line, size)]
 
 
-def _reply_readings(reply: dict[str, Any], line: int) -> list[Item]:
+def _table_reading(fields: dict[str, Any], line: int) -> Item:
+    """An object that has a table's headings for its names. Publish or Perish writes 0 for a number that it lacks."""
+    row = {column_name(name): cell(value) for name, value in fields.items() if value or name in LABEL_COLUMNS}
+    return row_reading(row, line, layout_of(row))
+
+
+def _reply_readings(reply: dict[str, Any], line: int, summary: FileSummary) -> list[Item]:
     if "error" in reply:
         raise error_reply("a service", reply.get("message") or reply["error"])
     if eppi.KEY in reply:
         return list(eppi.readings(reply, line))
-    for service in _SERVICES:
+    for service, name in _SERVICES.items():
         if reply.keys() & service.REPLY_KEYS:
+            summary.format = f"{name} JSON"
             return [_service_reading(service.to_paper, record, line) for record in service.records_in(reply)]
     if failure := reply["esearchresult"].get("ERROR"):
         raise error_reply("PubMed", failure)

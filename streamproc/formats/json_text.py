@@ -4,34 +4,43 @@ import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import orjson
 
+from streamproc.formats.content import MAX_PIECE_BYTES, FileContent, split_lines
 from streamproc.formats.records import FormatError, Unreadable, excerpt
-from streamproc.formats.source import MAX_PIECE_BYTES, Source, split_lines
+from streamproc.formats.summary import FileSummary
 
 Value = tuple[int, Any, int]
 """A line, the value that starts on it, and the length of its text."""
 
+MAX_VALUES = 3_000_000
+"""In one line or document. Each takes up to 200 bytes of memory, however short it is to write."""
+
+_NOT_UTF8 = "it is not UTF-8: save the file as that, or name its encoding (--encoding)"
 _OBJECT_ON_A_LINE = re.compile(rb'^\{ ?".*\}[ \t\r]*$', re.M)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _ARRAY_MARKS = re.compile(r"[\s,\[\]]*")
 
 
-def json_values(source: Source) -> Iterator[Value | Unreadable]:
-    head = source.head.removeprefix(codecs.BOM_UTF8)
-    is_utf8 = b"\0" not in head[:4]
-    start = (head if is_utf8 else source.preview.encode()).lstrip()
+def starts_as_json(head: bytes) -> bool:
+    """Whether it starts with an object, in UTF-8."""
+    return head.removeprefix(codecs.BOM_UTF8).startswith((b'{"', b'{ "'))
+
+
+def json_values(content: FileContent) -> Iterator[Value | Unreadable]:
+    is_undecoded = not content.is_decoding and not content.encoding
+    start = (content.head.removeprefix(codecs.BOM_UTF8) if is_undecoded else content.preview.encode()).lstrip()
+    content.summary.format = "JSON"
     if start.startswith(b"[") and not _is_json_lines(start):
-        return _spread_values(source.text(), _ARRAY_MARKS)
+        return _spread_values(content.text(), _ARRAY_MARKS)
     if start.startswith(b"{") and b"\n" in start.rstrip() and not _is_json_lines(start):
-        return _spread_values(source.text(), _BETWEEN_VALUES)
-    if is_utf8 and (b"\n" in head or b"\r" not in head):  # the parser is fastest on the bytes as they are
-        blocks = source.blocks()
-        return _line_values(split_lines(chain([next(blocks).removeprefix(codecs.BOM_UTF8)], blocks), b"\n"))
-    return _line_values(split_lines(source.text(), "\n"))
+        return _spread_values(content.text(), _BETWEEN_VALUES)
+    # JSON Lines are UTF-8 by definition. Parsing their bytes is fastest, and a bad byte then costs only its line.
+    if is_undecoded and (b"\n" in start or b"\r" not in start):
+        return _line_values(content.blocks(), content.summary)
+    return _line_values((text.encode() for text in content.text()), content.summary)
 
 
 def _is_json_lines(start: bytes) -> bool:
@@ -45,16 +54,25 @@ def _is_json_lines(start: bytes) -> bool:
     return not first.endswith((b"{", b": [", b":[")) and bool(_OBJECT_ON_A_LINE.search(start) or first.endswith(b"}"))
 
 
-def _line_values(lines: Iterable[bytes | str]) -> Iterator[Value | Unreadable]:
-    for number, line in enumerate(lines, 1):
+def _line_values(blocks: Iterable[bytes], summary: FileSummary) -> Iterator[Value | Unreadable]:
+    is_whole = True
+    for number, line in enumerate(split_lines(blocks, b"\n"), 1):
+        if len(line) > MAX_VALUES:
+            _refuse_too_many_values(sum(map(line.count, (b",", b"[", b"{"))), number)
         try:
-            yield number, orjson.loads(line), len(line)
+            yield number, orjson.loads(line.removeprefix(codecs.BOM_UTF8)), len(line)  # joined files have marks inside
+            is_whole = True
         except orjson.JSONDecodeError as error:
-            if isinstance(line, bytes) and line.startswith(codecs.BOM_UTF8):  # files that were joined
-                for value in _line_values([line.lstrip(codecs.BOM_UTF8)]):
-                    yield value._replace(line=number) if isinstance(value, Unreadable) else (number, *value[1:])
-            elif line.strip():
-                yield Unreadable(number, f"not JSON: {error.msg}", excerpt(line))
+            if line.strip(codecs.BOM_UTF8 + b" \t\r"):
+                is_whole = not line.lstrip().startswith(b"{") or line.rstrip().endswith(b"}")
+                cause = _NOT_UTF8 if "UTF-8" in error.msg else error.msg
+                yield Unreadable(number, f"not JSON: {cause}", excerpt(line))
+    summary.may_be_cut_off |= not is_whole
+
+
+def _refuse_too_many_values(count: int, line: int) -> None:
+    if count > MAX_VALUES:
+        raise FormatError(f"the JSON from line {line} has over {MAX_VALUES:,} values: put one record on a line")
 
 
 def _spread_values(blocks: Iterator[str], gap: re.Pattern[str]) -> Iterator[Value]:
@@ -71,6 +89,7 @@ def _spread_values(blocks: Iterator[str], gap: re.Pattern[str]) -> Iterator[Valu
             text, position = text[start:], 0
             if len(text) <= MAX_PIECE_BYTES and (more := _at_least(len(text) + 1, blocks)):
                 text += more
+                _refuse_too_many_values(sum(map(text.count, ",[{")) // 2, line)  # half may be what follows the value
                 continue
             if text or depth:
                 cause = getattr(error, "msg", "nested too deeply") if text else "the array never ends"

@@ -11,6 +11,7 @@ from streamproc.formats.elements import Element, children, element_reading, text
 from streamproc.formats.records import Item, error_reply, notice_about, paper_of
 from streamproc.formats.values import cited_doi, full_name, funding_text, page_range
 
+NAME = "PubMed XML"
 ROOTS = ("PubmedArticleSet", "PubmedBookArticleSet", "PubmedArticle", "eFetchResult", "eSearchResult")
 TAGS = ("PubmedArticle", "PubmedBookArticle", "DeleteCitation", "DeleteDocument", "IdList", "ERROR")
 

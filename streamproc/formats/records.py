@@ -1,14 +1,17 @@
 """What a reader yields, and the checks that a record of any format must pass."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
 
 from streamproc.events.decision import Vote
 from streamproc.events.paper import NEEDS_CONTENT, Notice, Paper
 from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, plain, validate
+
+T = TypeVar("T")
 
 TOO_LARGE = f"the record is larger than {MAX_EVENT_BYTES:,} bytes"
 
@@ -51,6 +54,21 @@ def excerpt(record: object) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())[:200]
 
 
+def read_ahead(items: Iterator[T], count: int | None) -> tuple[list[T], Iterator[T]]:
+    """The next `count` items, and the rest. Damage that is met on the way is raised by the rest, in its turn."""
+    ahead: list[T] = []
+    try:
+        ahead.extend(islice(items, count))
+    except FormatError as error:
+        return ahead, _raising(error)
+    return ahead, items
+
+
+def _raising(error: FormatError) -> Iterator[Any]:
+    yield from ()
+    raise error
+
+
 def paper_of(fields: Mapping[str, Any]) -> Paper:
     """A paper from the fields that a reader found, noting a retraction that its title or type gives away."""
     known = {name: value for name, value in fields.items() if value}
@@ -70,23 +88,8 @@ def notice_about(kind: str, paper: Mapping[str, Any], date: str = "") -> list[di
 def _says_retracted(fields: Mapping[str, Any]) -> bool:
     if str(fields.get("title")).startswith(("RETRACTED:", "RETRACTED ARTICLE:", "Retracted:")):
         return True
-    kinds = fields.get("publication_types", ())
-    return any(str(kind).lower() in ("retracted publication", "retracted") for kind in kinds)
-
-
-def reading(
-    paper: Paper, line: int, raw: Mapping[str, Any], find_votes: Callable[[], tuple[Vote, ...]], size: int
-) -> Reading | Unreadable:
-    """A paper with its decisions. Raises InvalidEventError if it is too large."""
-    try:
-        votes = find_votes()
-    except InvalidEventError as error:
-        check(paper, (), size)
-        return Unreadable(line, str(error), excerpt(paper.title or paper.id), paper)
-    if not votes and paper.is_bare:
-        return Unreadable(line, NEEDS_CONTENT, excerpt({name: value for name, value in raw.items() if value}), paper)
-    check(paper, votes, size)
-    return Reading(paper, line, votes, raw)
+    kinds = fields.get("publication_types")
+    return kinds is not None and any(str(kind).lower() in ("retracted publication", "retracted") for kind in kinds)
 
 
 def check(paper: Paper, votes: tuple[Vote, ...] = (), size: int = MAX_EVENT_BYTES) -> None:

@@ -1,76 +1,97 @@
-"""The cells of Excel and OpenDocument workbooks, as text."""
+"""The cells of Excel and OpenDocument workbooks, as text.
 
-import io
-import re
+A sheet is held in memory as a full rectangle with a copy of each cell's text. So a tiny file can ask for gigabytes, in
+more ways than an inspection could foresee, and calamine aborts the process when it cannot have them. A workbook is
+therefore opened in a process of its own, which is stopped if it grows too large.
+"""
+
+import subprocess
+import sys
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from python_calamine import CalamineError, CalamineWorkbook
+import orjson
+import psutil
 
-from streamproc.formats.records import FormatError, Unreadable
-from streamproc.formats.source import Source, refuse_bomb, tidied
-from streamproc.formats.tables import HEADER_ROWS, Cells, Header, Row, named_rows
+from streamproc.formats import sheet_cells
+from streamproc.formats.content import FileContent, most_unpacked, refuse_bomb, tidied
+from streamproc.formats.records import FormatError
+from streamproc.formats.tables import Cells
 
 MAX_WORKBOOK_BYTES = 500_000_000
-"""Unpacked. A workbook cannot be streamed: its text is in one table that all the cells point to."""
-MAX_CELLS = 20_000_000
+"""Of the file, and of the text in its cells."""
+MAX_MEMORY_BYTES = 700_000_000
 
-_CELL_ADDRESS = re.compile(rb"""r=(?<=\sr=)["']([A-Z]{1,3})(\d{1,9})["']""")  # fastest if it starts with letters
+_WATCH_SECONDS = 0.01
+_DAMAGED = "this is not a workbook, or it is damaged, has a password or is too large to open: save it as CSV"
+_TOO_LARGE = (
+    "the workbook is too large to open, or has a cell far from the others or one text in very many cells: "
+    "save it as CSV"
+)
 
 
-def sheet_tables(
-    source: Source, find_header: Callable[[Sequence[Cells]], Header | None]
-) -> Iterator[Iterator[Row | Unreadable]]:
-    """The rows of each sheet that has a header."""
-    content = source.whole(MAX_WORKBOOK_BYTES)
+def sheets(content: FileContent) -> Iterator[tuple[str, Iterator[Cells]]]:
+    """The name and the numbered rows of each sheet that is not empty."""
+    with TemporaryDirectory() as folder:
+        workbook, cells = Path(folder, "workbook"), Path(folder, "cells")
+        _save(content, workbook)
+        if content.head.startswith(b"PK"):
+            _check_archive(workbook)
+        _extract(workbook, cells)
+        with cells.open("rb") as file:
+            name = ""
+            for is_row, lines in groupby(map(orjson.loads, file), key=lambda line: isinstance(line, list)):
+                if is_row:
+                    yield name, ((number, list(map(tidied, row))) for number, row in enumerate(lines, 1))
+                else:
+                    *_, name = chain([name], lines)
+
+
+def _save(content: FileContent, path: Path) -> None:
+    with path.open("wb") as file:
+        for block in content.blocks():
+            file.write(block)
+            if file.tell() > MAX_WORKBOOK_BYTES:
+                raise FormatError(_TOO_LARGE)
+
+
+def _check_archive(path: Path) -> None:
     try:
-        if content.startswith(b"PK"):
-            _inspect(zipfile.ZipFile(io.BytesIO(content)))
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            if sheet.start is None:
-                continue
-            rows = ((line, _texts(cells)) for line, cells in enumerate(sheet.iter_rows(), 1))
-            top = list(islice(rows, HEADER_ROWS))
-            if header := find_header(top):
-                yield named_rows(chain(top[header.line :], rows), header)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):
-        raise FormatError("this is not a workbook, or it is damaged or has a password: save it again") from None
-
-
-def _inspect(archive: zipfile.ZipFile) -> None:
-    """Refuse what would exhaust memory. A sheet is held as a full rectangle, so one far-off cell is enough."""
-    members = archive.infolist()
-    unpacked = sum(member.file_size for member in members)
-    refuse_bomb(sum(member.compress_size for member in members), unpacked)
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        raise FormatError(_DAMAGED) from None
+    refuse_bomb(path.stat().st_size, sum(member.file_size for member in members))
     if not any(member.filename.startswith("xl/") or member.filename == "content.xml" for member in members):
         raise FormatError("this is a zip archive or a document, not a workbook: unzip it and give the exports inside")
-    if unpacked > MAX_WORKBOOK_BYTES:
-        raise FormatError(f"the workbook unpacks to over {MAX_WORKBOOK_BYTES // 1_000_000} MB: save it as CSV")
-    for member in members:
-        width = height = 0
-        with archive.open(member) as file:
-            tail = b""
-            while block := file.read(1 << 20):
-                if addresses := _CELL_ADDRESS.findall(tail + block):
-                    columns, rows = map(set, zip(*addresses, strict=True))
-                    width, height = max(width, *map(_column_number, columns)), max(height, *map(int, rows))
-                tail = block[-20:]
-        if width * height > MAX_CELLS:
-            raise FormatError(f"a sheet spans {height:,} rows by {width:,} columns: save it as CSV")
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def _extract(workbook: Path, cells: Path) -> None:
+    most_text = min(MAX_WORKBOOK_BYTES, most_unpacked(workbook.stat().st_size))
+    cells.touch()
+    command = [sys.executable, "-P", sheet_cells.__file__, str(workbook), str(cells)]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+        try:
+            while _memory_of(child.pid) <= MAX_MEMORY_BYTES and cells.stat().st_size <= most_text:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_WATCH_SECONDS)
+                    break
+        finally:
+            child.kill()
+    if child.returncode == sheet_cells.NOT_A_WORKBOOK:
+        raise FormatError(_DAMAGED)
+    if child.returncode or cells.stat().st_size > most_text:
+        raise FormatError(_TOO_LARGE)
 
 
-def _texts(cells: Sequence[object]) -> list[str]:
-    return [tidied(cell) if type(cell) is str else _text(cell) for cell in cells]
-
-
-def _text(cell: object) -> str:
-    """A spreadsheet holds every number as a fraction, years and PubMed ids included."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+def _memory_of(pid: int) -> int:
+    """With its children's, since on Windows a virtual environment's Python only starts the real one."""
+    try:
+        process = psutil.Process(pid)
+        return sum(one.memory_info().rss for one in (process, *(process.children() if psutil.WINDOWS else ())))
+    except psutil.NoSuchProcess:
+        return 0

@@ -1,223 +1,179 @@
-"""Formats with a tag on each line: RIS, MEDLINE, EndNote tagged, RefWorks tagged and Web of Science text."""
+"""Text with a tag or label before each field. `dialects` says how each such format differs."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import compress, count, pairwise
+from typing import Any
 
-import orjson
-
-from streamproc.formats import values
-from streamproc.formats.citation import Pieces, Vocabulary, reading_of
-from streamproc.formats.records import TOO_LARGE, Item, Reading, Unreadable, excerpt, notice_about
-
-OWN_TAG, OWN_PREFIX = "U5", "streamproc:"
-"""Where our RIS keeps, as JSON, what RIS has no tag for."""
+from streamproc.formats.citation import reading_of
+from streamproc.formats.content import MAX_PIECE_BYTES, FileContent, tidied, whole_lines
+from streamproc.formats.records import TOO_LARGE, FormatError, Item, Unreadable, excerpt
+from streamproc.formats.vocabulary import LONGEST_NO_VALUE, NO_VALUE, Fields, Tags, Vocabulary
 
 _MAX_RECORD_LETTERS = 4_000_000  # affiliations and cited works make a record far larger than its paper
-_BETWEEN_RECORDS = re.compile(r"\d+\.$|Link to the |Record #\d|<\d+>$|Provider: |Content: ")
+_LINE_COST = 40  # what a short line takes in memory, in letters
+_MAX_LINES = _MAX_RECORD_LETTERS // _LINE_COST
+_BETWEEN_RECORDS = re.compile(r"\d+\.$|Link to the |Record #\d|<\d+>$|Provider: |Content: |[-_]{5,}$")
 
 
-class Dialect(NamedTuple):
-    signature: re.Pattern[str]
-    """A line that gives the format away."""
-    line: re.Pattern[str]
-    """Finds a line's tag and text."""
-    start: str
-    titles: tuple[str, ...]
-    listed: frozenset[str]
-    """Tags whose further lines are further items. Those of other tags continue the text."""
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    signature: str
+    """A regular expression for a line that gives the format away."""
+    tag: str
+    """A regular expression for the start of a line that has a tag. Its one group is the tag."""
     vocabulary: Vocabulary
-    adjust: Callable[[Pieces, Pieces], dict[str, Any]]
-    """Mends the translated pieces, given the tags, and returns any fields that it knows exactly."""
+    starts: tuple[str, ...]
+    """Tags that stand first in a record."""
+    titles: tuple[str, ...]
+    mend: Callable[[Fields, Tags], Mapping[str, Any] | None]
+    """Mends the translated fields, given the tags, and returns any fields that it knows exactly."""
     openers: tuple[str, ...] = ()
-    """Tags that may come first in a record that lacks `start`."""
+    """Tags that may stand first in a record that lacks those of `starts`."""
+    end: str = ""
+    """The tag that closes a record, and has no text."""
+    usual_last: str = ""
+    """In a format without `end`, the tag that a whole record has last."""
+    last_line: str = ""
+    """A regular expression for the line that closes a file, and so needs no line end."""
+    listed: frozenset[str] = frozenset()
+    """Tags whose further lines are further items. Those of other tags continue the text."""
+    line_break: str = " "
+    """What stands between the lines of a text that continues."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Tags whose texts go on another tag's list, in the order of the file."""
+    prepare: Callable[[Iterable[str]], Iterable[str]] = iter
+    """Rewrites blocks of lines before they are read."""
 
 
-def find_dialect(preview: str) -> tuple[int, Dialect] | None:
-    """The dialect whose signature comes first, and the number of the line that has it."""
-    found = [(match.start(), dialect) for dialect in _DIALECTS if (match := dialect.signature.search(preview))]
-    if not found:
-        return (1, _RIS) if _RIS_WITHOUT_TYPES.search(preview) else None
-    position, dialect = min(found, key=lambda pair: pair[0])
-    return preview.count("\n", 0, position) + 1, dialect
+class _Record:
+    def __init__(self, line: int, dialect: Dialect) -> None:
+        self.line = self.next_line = line
+        self.tags: Tags = {}
+        self.size = 0
+        self.has_start = self.has_end = self.has_gap = self.ends_in_gap = False
+        self.last_tag = ""
+        self._dialect = dialect
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.size + _LINE_COST * (self.next_line - self.line) > _MAX_RECORD_LETTERS
+
+    def add(self, tags: list[str], texts: list[str]) -> None:
+        self.has_start |= tags[0] in self._dialect.starts
+        self.next_line += len(tags)
+        self.size += sum(map(len, texts))
+        self.last_tag, self.ends_in_gap = tags[-1], False
+        held = {} if self.size > _MAX_RECORD_LETTERS or self.next_line - self.line > _MAX_LINES else self.tags
+        for tag, text in zip(tags, texts, strict=True):
+            if "\n" in text:
+                if found := self._unwrap(tag, text, is_last=text is texts[-1]):
+                    held.setdefault(tag, []).extend(found)
+            elif len(text := text.strip()) > LONGEST_NO_VALUE or text not in NO_VALUE:
+                if not text.isascii():
+                    text = tidied(text)
+                if tag in held:
+                    held[tag].append(text)
+                else:
+                    held[tag] = [text]
+
+    def _unwrap(self, tag: str, text: str, is_last: bool) -> list[str]:
+        lines = list(map(str.strip, tidied(text).split("\n")))
+        self.next_line += len(lines) - 1
+        if "" in lines[1:]:
+            lines = _without_counters(lines)
+            self.has_gap, self.ends_in_gap = True, is_last and not lines[-1]
+        lines = list(filter(None, lines))
+        if tag in self._dialect.listed:
+            return lines
+        text = self._dialect.line_break.join(lines)
+        return [text] if len(text) > LONGEST_NO_VALUE or text not in NO_VALUE else []
+
+    def is_ended_by(self, tag: str) -> bool:
+        """Whether this tag plainly begins the next record."""
+        if tag in self._dialect.starts:
+            return self.ends_in_gap or (self.has_start and (tag in self.tags or tag == self._dialect.starts[0]))
+        if tag not in self.tags:
+            return False
+        if tag in self._dialect.titles:  # a second title can also be a translation
+            return self.has_gap or (not self.has_start and tag != self.last_tag)
+        return self.ends_in_gap and tag != self.last_tag
+
+    def owns(self, tags: list[str]) -> bool:
+        """Whether fields after the end tag are this record's, as some exports put the abstract there."""
+        return next(iter(self.tags), "") in self._dialect.starts and self.tags.keys().isdisjoint(tags)
 
 
-def read_tagged(lines: Iterable[str], dialect: Dialect) -> Iterator[Item]:
-    for line, tags, size in _records(lines, dialect):
-        if size > _MAX_RECORD_LETTERS:
-            yield Unreadable(line, TOO_LARGE, excerpt(tags))
-            continue
-        pieces = dialect.vocabulary.translate(tags)
-        item = reading_of(pieces, line, tags, dialect.adjust(pieces, tags))
+def read_tagged(content: FileContent, dialect: Dialect) -> Iterator[Item]:
+    one_before_is_whole = last_is_whole = False
+    for record in _records(content.text(), dialect):
+        tags = record.tags
+        fields = dialect.vocabulary.translate(tags)
         # A file's heading or search strategy can look like tags, but has no type and names no field.
-        if isinstance(item, Reading) or dialect.start in tags or pieces.keys() - {"database", "notes"}:
-            yield item
+        is_record = record.has_start or fields.keys() - {"database", "notes"}
+        if record.is_too_large:
+            yield Unreadable(record.line, TOO_LARGE, excerpt(tags))
+        elif is_record:
+            yield reading_of(fields, record.line, tags, record.size, dialect.mend(fields, tags))
+        if is_record:
+            one_before_is_whole, last_is_whole = last_is_whole, record.has_end or dialect.usual_last in tags
+    last_line = content.unfinished_line
+    if (one_before_is_whole and not last_is_whole) or (last_line and not re.fullmatch(dialect.last_line, last_line)):
+        content.summary.may_be_cut_off = True
 
 
-def _records(lines: Iterable[str], dialect: Dialect) -> Iterator[tuple[int, Pieces, int]]:
-    """Each record's first line, tags and size. It ends at `ER`, or where the next plainly begins."""
-    match, listed = dialect.line.match, dialect.listed
-    boundaries = {"ER", dialect.start, *dialect.titles, *dialect.openers}
-    tags: Pieces = {}
-    tag, first_line, last_gap, size = "", 0, 0, 0
-    for number, line in enumerate(lines, 1):
-        if found := match(line):
-            previous = tag
-            tag, text = found.groups()
-            if tag in boundaries and tags:
-                gap = number - last_gap if last_gap > first_line else 0
-                if tag == "ER" or _begins_another(tag, previous, tags, gap, dialect):
-                    yield first_line, tags, size
-                    tags = {}
-            if not tags:
-                if tag == "ER":
-                    continue
-                first_line, size = number, 0
-            texts = tags.setdefault(tag, [])
-        elif not tags or not (text := line.strip()) or (last_gap == number - 1 and _BETWEEN_RECORDS.match(text)):
-            last_gap = number
-            continue
-        elif tag not in listed and texts and size <= _MAX_RECORD_LETTERS:
-            text = f"{texts.pop()} {text}"
-        size += len(line) + 40  # what a short line costs in memory
-        if size <= _MAX_RECORD_LETTERS and (text := text.strip()):
-            texts.append(text)
-    if tags:
-        yield first_line, tags, size
+def _records(blocks: Iterable[str], dialect: Dialect) -> Iterator[_Record]:
+    """A record stops at its end tag, or where the next plainly begins."""
+    record = _Record(0, dialect)
+    for tags, texts in _stretches(blocks, dialect):
+        if tags[0] in ("", dialect.end):
+            record.has_end = True
+            record.next_line += 1 + texts.pop(0).count("\n")
+            del tags[0]
+            if tags and record.owns(tags):
+                record.add(tags, texts)
+                tags = []
+        if record.has_end or record.is_ended_by(tags[0]):
+            if record.size or record.has_start:
+                yield record
+            record = _Record(record.next_line, dialect)
+        if tags:
+            record.add(tags, texts)
+    if record.size or record.has_start:
+        yield record
 
 
-def _begins_another(tag: str, previous: str, tags: Pieces, gap: int, dialect: Dialect) -> bool:
-    """`gap` is how many lines back this record last had a blank one, or 0 if it has had none."""
-    if tag == dialect.start:
-        return tag in tags or gap == 1
-    if tag in dialect.titles:  # a second title can also be a translation
-        return tag in tags and (gap > 0 or (dialect.start not in tags and tag != previous))
-    return tag in tags and gap == 1 and tag != previous
+def _stretches(blocks: Iterable[str], dialect: Dialect) -> Iterator[tuple[list[str], list[str]]]:
+    """The tags and texts from each tag that may begin or end a record up to the next such tag.
+
+    The very first tag is "", and its text is the file's heading.
+    """
+    split = re.compile(rf"\n(?:{dialect.tag})").split
+    landmarks = {dialect.end, *dialect.starts, *dialect.titles, *dialect.openers}
+    tags, texts, size = [""], [""], 0
+    for block in dialect.prepare(whole_lines(blocks, "\n")):
+        parts = split(f"\n{block}")
+        found = parts[1::2]
+        if not dialect.aliases.keys().isdisjoint(found):
+            found = list(map(dialect.aliases.get, found, found))
+        cuts = [0, *compress(count(len(tags)), map(landmarks.__contains__, found))]
+        texts[-1] += parts[0]
+        tags += found
+        texts += parts[2::2]
+        for start, stop in pairwise(cuts):
+            yield tags[start:stop], texts[start:stop]
+        del tags[: cuts[-1]], texts[: cuts[-1]]
+        size = 0 if cuts[-1] else size + len(block) + _LINE_COST * block.count("\n")
+        if size > MAX_PIECE_BYTES:
+            raise FormatError(f"a record goes on for over {MAX_PIECE_BYTES // 1_000_000} MB: export the file again")
+    yield tags, texts
 
 
-def _split_at_semicolons(pieces: Pieces, *fields: str) -> None:
-    for field in fields:
-        if ";" in (text := ";".join(pieces.get(field, ()))) and text.count(";") >= len(pieces[field]):
-            pieces[field] = list(filter(None, map(str.strip, text.split(";"))))
-
-
-def _adjust_ris(pieces: Pieces, tags: Pieces) -> dict[str, Any]:
-    _split_at_semicolons(pieces, "keywords", "authors")
-    database = pieces.get("database", ())
-    # The custom fields mean what each database likes.
-    for tag, owner in (("C2", "Scopus"), ("C5", "Embase")):
-        if owner in database and (numbers := tags.get(tag)) and numbers[0].isdigit():
-            pieces.setdefault("pmid", numbers)
-    if "title" not in pieces and tags.get("TY") in (["BOOK"], ["EDBOOK"]) and "journal" in pieces:
-        pieces["title"] = pieces.pop("journal")
-    if "first_page" not in pieces and tags.get("C7"):
-        pieces["first_page"] = tags["C7"]
-    if tags.get("TY") in (["CONF"], ["CPAPER"]):
-        pieces.setdefault("publication_types", ["Conference Paper"])
-    for text in tags.get(OWN_TAG, ()):
-        if text.startswith(OWN_PREFIX + "{"):
-            try:
-                return dict(orjson.loads(text.removeprefix(OWN_PREFIX)))
-            except orjson.JSONDecodeError:
-                return {"votes": "[{"}  # cut short by another tool: report it, since it may have held decisions
-    return {}
-
-
-_MEDLINE_NOTICES = {"retraction": ("RIN", "ROF"), "concern": ("ECI", "ECF"), "correction": ("EIN", "EFR")}
-
-
-def _adjust_medline(pieces: Pieces, tags: Pieces) -> dict[str, Any]:
-    ids = [*tags.get("LID", ()), *tags.get("AID", ())]
-    pieces["doi"] = [text for text in ids if "[pii]" not in text and values.cited_doi(text)]
-    pieces["topics"] = [heading.partition("/")[0].lstrip("*") for heading in pieces.get("topics", ())]
-    pieces["funding"] = ["; ".join(pieces.get("funding", ()))]
-    if "title" not in pieces and tags.get("BTI"):
-        pieces["title"] = tags["BTI"]
-    own = {"doi": " ".join(pieces["doi"]), "pmid": "".join(pieces.get("pmid", ()))}
-    notices = []
-    for kind, (about_this, about_another) in _MEDLINE_NOTICES.items():
-        if about_this in tags:
-            notices += notice_about(kind, own)
-        for cited in tags.get(about_another, ()):
-            notices += notice_about(kind, {"doi": values.cited_doi(cited), "pmid": values.named_pmid(cited)})
-    return {"notices": notices}
-
-
-def _adjust_lists(pieces: Pieces, tags: Pieces) -> dict[str, Any]:
-    _split_at_semicolons(pieces, "keywords", "publication_types")
-    return {}
-
-
-_RIS_WITHOUT_TYPES = re.compile(r"^(?:TI|T1)  - ", re.M)
-_RIS = Dialect(
-    re.compile(r"^[ \t]*TY[ \t]{0,4}[-–]", re.M),
-    # A line of an abstract can start "CI - ", so only well-known tags may be spaced loosely.
-    re.compile(r"[ \t]{0,8}([A-Z][A-Z0-9](?=  -)|T[YI12]|A[BU1N]|N[12]|PY|Y1|DO|KW|J[OF]|ID|UR|VL|IS|[SE]P|ER)"
-               r"(?:[ \t]{0,4}[-–]|(?<=ER)\s*$)(.*)"),
-    "TY",
-    ("TI", "T1"),
-    frozenset(("AU", "A1", "KW", "UR", "N1", "DB", "AN", "L2")),
-    Vocabulary(
-        id="ID", title="TI T1 CT TT ST", abstract="AB N2", authors="AU A1", year="PY Y1", date="DA", month="PD",
-        journal="JF T2 JO BT JA J2 J1", volume="VL", issue="IS CP", first_page="SP", last_page="EP", doi="DO DI",
-        pmid="PM", url="UR", links="L1 L2 L3", language="LA", keywords="KW", topics="MH", publication_types="M3 PT",
-        funding="FU FX", notes="N1 RN", accession="AN C2 C3 U2", database="DB DP",
-    ),
-    _adjust_ris,
-)  # fmt: skip
-_MEDLINE = Dialect(
-    re.compile(r"^(?:PMID ?|OWN )- ", re.M),
-    re.compile(r"([A-Z]{2,4}) {0,2}-(?: |$)(.*)"),
-    "PMID",
-    ("TI",),
-    frozenset(),
-    Vocabulary(
-        title="TI TT", abstract="AB OAB", authors="FAU AU CN", year="DP", journal="JT TA BTI", volume="VI", issue="IP",
-        pages="PG", pmid="PMID", language="LA", keywords="OT", topics="MH", publication_types="PT", funding="GR",
-        accession="PMC",
-    ),
-    _adjust_medline,
-    ("OWN",),
-)  # fmt: skip
-_ENDNOTE = Dialect(
-    re.compile(r"^%0 \w", re.M),
-    re.compile(r"(%\S)(?: |$)(.*)"),
-    "%0",
-    ("%T",),
-    frozenset(("%A", "%K", "%U", "%Z")),
-    Vocabulary(
-        title="%T %Q", abstract="%X", authors="%A", year="%D", date="%8", journal="%J %B", volume="%V", issue="%N",
-        pages="%P", doi="%R", url="%U", language="%G", keywords="%K", publication_types="%0 %9", notes="%Z %<",
-        accession="%M %2", database="%W %~",
-    ),
-    _adjust_lists,
-    ("%A",),
-)  # fmt: skip
-_REFWORKS = Dialect(
-    re.compile(r"^RT [A-Z][\w ,/]+\n+[A-Z][A-Z0-9] ", re.M),
-    re.compile(r"([A-Z][A-Z0-9]|PMID)(?: |$)(.*)"),
-    "RT",
-    ("T1",),
-    frozenset(("A1", "K1")),
-    Vocabulary(
-        id="ID", title="T1", abstract="AB", authors="A1", year="YR", date="FD", journal="JF JO T2", volume="VO",
-        issue="IS", first_page="SP", last_page="OP", doi="DO", pmid="PMID", url="UL LK", language="LA", keywords="K1",
-        publication_types="RT", notes="NO", accession="AN", database="DB",
-    ),
-    _adjust_lists,
-)  # fmt: skip
-WEB_OF_SCIENCE = Vocabulary(
-    title="TI", abstract="AB", authors="AF AU CA", year="PY", date="PD", journal="SO", volume="VL", issue="IS",
-    first_page="BP AR", last_page="EP", doi="DI", pmid="PM", language="LA", keywords="DE ID", publication_types="DT",
-    funding="FU FX", references="CR", accession="UT",
-)  # fmt: skip
-_WEB_OF_SCIENCE = Dialect(
-    re.compile(r"^(?:FN .*\n+VR 1|PT [A-Z] *$)", re.M),
-    re.compile(r"([A-Z][A-Z0-9])(?: |$)(.*)"),
-    "PT",
-    ("TI",),
-    frozenset(("AU", "AF", "CR")),
-    WEB_OF_SCIENCE,
-    _adjust_lists,
-)
-_DIALECTS = (_RIS, _MEDLINE, _ENDNOTE, _REFWORKS, _WEB_OF_SCIENCE)
+def _without_counters(lines: list[str]) -> list[str]:
+    """Blank the lines that exports put between records, which always follow a blank one."""
+    for at in range(2, len(lines)):
+        if not lines[at - 1] and _BETWEEN_RECORDS.match(lines[at]):
+            lines[at] = ""
+    return lines

@@ -7,8 +7,9 @@ from typing import Any
 import orjson
 
 from streamproc.events.decision import Verdict, Vote
+from streamproc.events.paper import NEEDS_CONTENT, Paper
 from streamproc.events.wire import InvalidEventError, digest, plain, validate
-from streamproc.formats.records import excerpt
+from streamproc.formats.records import Reading, Unreadable, check, excerpt
 
 LABEL_COLUMNS = (
     *("asreview_label", "final_included", "included_final", "label_included", "included_label", "included_flag"),
@@ -18,28 +19,48 @@ LABEL_COLUMNS = (
 """Of several that are filled in, the first counts. Ours is last: another tool's word was added after it."""
 SUMMARY_COLUMNS = ("decision", "reviewer", "reason", "note")
 
+_VOTE_COLUMNS = frozenset((*LABEL_COLUMNS, "votes", "consensus"))
+
 _WORDS: dict[Verdict | None, str] = {
     "include": "1,true,t,yes,y,include,included,inclusion,in,relevant,accept,accepted,eligible,wahr,vrai,ja,oui",
     "exclude": "0,false,f,no,n,exclude,excluded,exclusion,out,irrelevant,not relevant,not included,reject,rejected,"
     "ineligible,falsch,faux,nein,non",
     "maybe": "maybe,unsure,unclear,uncertain,?",
     "undo": "undo",
-    None: ",na,n/a,#n/a,nan,null,none,-,not seen,unseen,unlabeled,unlabelled,unscreened,undecided,pending",
+    None: ",na,n/a,#n/a,nan,nil,null,none,-,not seen,unseen,unlabeled,unlabelled,unscreened,undecided,pending",
 }
 _VERDICTS = {word: verdict for verdict, words in _WORDS.items() for word in words.split(",")}
 _ABSTRACKR = {"1": "include", "0": "maybe", "-1": "exclude", "o": "", "x": ""}  # o: no consensus yet; x: a conflict
 _ZERO_DECIMALS = re.compile(r"[.,]0+$")
 _ASREVIEW_NOTE = re.compile(r"ASReview_((?:ir)?relevant)")
 _RAYYAN_VOTES = re.compile(r"RAYYAN-INCLUSION: *\{?([^{}|\n]*)")
-_RAYYAN_VOTE = re.compile(r'"([^"]*)"{1,2} *(?:=>|=&gt;|:) *"{1,2}([^"]*)"')
+_RAYYAN_VOTE = re.compile(r'"([^"]*)"{1,2} *(?:=>|=&gt;|:) *(?:"{1,2}([^"]*)"|(true|false|nil|null)\b)')
 _RAYYAN_REASONS = re.compile(r"RAYYAN-EXCLUSION-REASONS: *([^|\n]*)")
 _RAYYAN_NOTES = re.compile(r"USER-NOTES: *([^|\n]*)")
 _COVIDENCE_REASON = re.compile(r"Exclusion reason: *([^;\n]*)")
 _ASREVIEW_WORDS = {"include": "ASReview_relevant", "exclude": "ASReview_irrelevant"}
 
 
+def reading(
+    paper: Paper, line: int, raw: Mapping[str, Any], size: int, labels: Mapping[str, Any], notes: str = ""
+) -> Reading | Unreadable:
+    """A paper with the decisions in `labels` and `notes`. Raises InvalidEventError if it is too large."""
+    try:
+        votes = votes_in(labels, notes)
+    except InvalidEventError as error:
+        check(paper, (), size)
+        return Unreadable(line, str(error), excerpt(paper.title or paper.id), paper)
+    if not votes and not paper.title and paper.is_bare:
+        return Unreadable(line, NEEDS_CONTENT, excerpt({name: value for name, value in raw.items() if value}), paper)
+    check(paper, votes, size)
+    return Reading(paper, line, votes, raw)
+
+
 def votes_in(fields: Mapping[str, Any], notes: str = "") -> tuple[Vote, ...]:
     """A record's decisions. Raises InvalidEventError for one that is not understood."""
+    has_noted_vote = "ASReview_" in notes or "RAYYAN-" in notes or "Exclusion reason:" in notes
+    if not has_noted_vote and _VOTE_COLUMNS.isdisjoint(fields):
+        return ()
     if "consensus" in fields and "internal_id" in fields:
         return _abstrackr_votes(fields)
     ours = _own_votes(fields.get("votes"))
@@ -144,13 +165,13 @@ def _asreview_vote(notes: str) -> tuple[Vote, ...]:
 def _rayyan_votes(notes: str) -> tuple[Vote, ...]:
     if not (found := _RAYYAN_VOTES.findall(notes)):
         return ()
-    labels = _RAYYAN_VOTE.findall(found[-1])
+    labels = [(reviewer, word or flag) for reviewer, word, flag in _RAYYAN_VOTE.findall(found[-1])]
     if found[-1].strip() and not labels:
         raise InvalidEventError(f"RAYYAN-INCLUSION: {excerpt(found[-1])!r:.40} is not understood: export it again")
     reason, note = ("; ".join(map(str.strip, part.findall(notes))) for part in (_RAYYAN_REASONS, _RAYYAN_NOTES))
     votes: tuple[Vote, ...] = ()
     for reviewer, label in labels:
-        why = reason if _word(label) == "excluded" else ""
+        why = reason if _verdict(label, "RAYYAN-INCLUSION") == "exclude" else ""
         votes += _vote(label, "RAYYAN-INCLUSION", reviewer=reviewer, reason=why, note=note)
     return votes
 

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import logging
 import math
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,8 +19,9 @@ from streamproc.events.wire import plain
 from streamproc.formats import votes as decisions
 from streamproc.formats.citation import id_mark
 from streamproc.formats.columns import JSON_COLUMNS
-from streamproc.formats.tables import FORMULA
-from streamproc.formats.tagged import OWN_PREFIX, OWN_TAG
+from streamproc.formats.delimited import FORMULA
+from streamproc.formats.dialects import OWN_PREFIX, OWN_TAG
+from streamproc.formats.reference_types import ris_type
 from streamproc.formats.values import one_line, page_range, split_names, split_terms
 
 PaperRow = tuple[Paper, Sequence[Vote], Mapping[str, object]]
@@ -29,6 +31,9 @@ _PAPER_COLUMNS = tuple(name for name in Paper.model_fields if name != "search_of
 _COLUMNS = (*_PAPER_COLUMNS, "notes", "votes")
 _WITHOUT_RIS_TAG = ("identifiers", "topics", "pico", "references", "cited_by", "notices")
 _XLSX_ROWS, _XLSX_CELL_LETTERS = 1_048_576, 32_767
+_CUT_SHORT = " [cut short: too long for Excel. Export as CSV for the whole text]"
+
+log = logging.getLogger(__name__)
 
 
 def write_papers(rows: Iterable[PaperRow], format: Literal["jsonl", "ris", "csv", "xlsx"], out: BinaryIO) -> None:
@@ -84,7 +89,7 @@ def _ris_record(paper: Paper, votes: Sequence[Vote], extras: Mapping[str, object
     notes = [id_mark(paper.id), decisions.asreview_note(votes)]
     notes += [f"{name}: {_cell(value)}" for name, value in extras.items() if value is not None]
     tags: dict[str, Sequence[str]] = {
-        "TY": ["JOUR"],
+        "TY": [ris_type(paper.publication_types)],
         "ID": [paper.id],
         "TI": [paper.title],
         "AU": paper.authors,
@@ -103,7 +108,13 @@ def _ris_record(paper: Paper, votes: Sequence[Vote], extras: Mapping[str, object
         "M3": paper.publication_types,
         "KW": paper.keywords,
         "FU": [paper.funding],
-        "AN": [id_mark(paper.id)],
+        # EndNote and Covidence keep a PubMed id as the accession number, and Zotero in its Extra field.
+        "AN": [paper.pmid or id_mark(paper.id)],
+        "DB": ["PubMed" if paper.pmid else ""],
+        "M2": [paper.pmid and f"PMID: {paper.pmid}"],
+        "C2": [paper.identifiers.get("pmcid", "")],
+        "SN": [paper.identifiers.get("isbn", "")],
+        "ET": [paper.identifiers.get("edition", "")],
         "N1": notes,
     }
     lines = [f"{tag}  - {line}" for tag, texts in tags.items() for text in texts if (line := one_line(text))]
@@ -132,6 +143,17 @@ def _cell(value: object) -> str | float:
     return "" if value is None else str(value)
 
 
+def _within_a_cell(text: str, row: int) -> str:
+    """Excel counts in UTF-16, where an emoji is two."""
+    if (
+        len(text) * 2 <= _XLSX_CELL_LETTERS
+        or len(units := text.encode("utf-16-le", "replace")) <= 2 * _XLSX_CELL_LETTERS
+    ):
+        return text
+    log.warning("A cell in row %d is longer than Excel allows, and was cut short. CSV has it whole.", row + 1)
+    return units[: 2 * (_XLSX_CELL_LETTERS - len(_CUT_SHORT))].decode("utf-16-le", "ignore") + _CUT_SHORT
+
+
 def _write_xlsx(table: Iterator[list[str | float]], out: BinaryIO) -> None:
     from xlsxwriter import Workbook
 
@@ -147,4 +169,4 @@ def _write_xlsx(table: Iterator[list[str | float]], out: BinaryIO) -> None:
                 elif cell:
                     # XlsxWriter would take text in <r> tags for its own markup, and write it unescaped.
                     text = f" {cell}" if cell.startswith("<r>") else cell
-                    sheet.write_string(row, column, text[:_XLSX_CELL_LETTERS], None if row else bold)
+                    sheet.write_string(row, column, _within_a_cell(text, row), None if row else bold)

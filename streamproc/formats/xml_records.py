@@ -1,36 +1,42 @@
 """Streams the records of an XML file to the reader for its kind. No entity is expanded and nothing is fetched."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 from lxml import etree
 
-from streamproc.formats import arxiv, endnote_xml, pubmed
+from streamproc.formats import arxiv, endnote_xml, ictrp, ovid_xml, pubmed
+from streamproc.formats.content import FileContent
 from streamproc.formats.elements import Element
 from streamproc.formats.records import FormatError, Item, error_reply
-from streamproc.formats.source import Source
 
 MAX_ELEMENT_BYTES = 10_000_000
 
-_SAFELY: dict[str, Any] = {"resolve_entities": False, "load_dtd": False, "no_network": True, "remove_comments": True}
-_CONTROL_CHARACTERS = bytes(set(range(32)) - set(b"\t\n\r"))
-_READERS: dict[str, tuple[tuple[str, ...], Callable[[Element], Iterable[Item]]]] = {
-    root: (reader.TAGS, reader.items_in) for reader in (pubmed, endnote_xml, arxiv) for root in reader.ROOTS
+_SAFELY: dict[str, Any] = {
+    "encoding": "utf-8",
+    "resolve_entities": False,
+    "load_dtd": False,
+    "no_network": True,
+    "remove_comments": True,
 }
+_CONTROL_CHARACTERS = bytes(set(range(32)) - set(b"\t\n\r"))
+_READERS = {root: reader for reader in (pubmed, endnote_xml, arxiv, ictrp, ovid_xml) for root in reader.ROOTS}
 
 
-def read_xml(source: Source) -> Iterator[Item]:
-    blocks = source.blocks()
-    if b"\0" not in source.head[:4]:  # text pasted from a PDF leaves characters in EndNote that XML forbids
-        blocks = (block.translate(None, _CONTROL_CHARACTERS) for block in blocks)
+def read_xml(content: FileContent) -> Iterator[Item]:
+    # Text pasted from a PDF leaves characters in EndNote that XML forbids.
+    blocks = (text.encode().translate(None, _CONTROL_CHARACTERS) for text in content.text())
     head = next(blocks).lstrip()
-    root = _root_name(head, source.preview)
+    root = _root_name(head, content.preview)
     if root not in _READERS:
-        raise FormatError(f"XML that starts <{root:.40}> is not from PubMed, EndNote or arXiv: export it as RIS")
-    tags, items_in = _READERS[root]
-    for element in _elements(chain([head], blocks), tags):
-        yield from items_in(element)
+        raise FormatError(
+            f"XML that starts <{root:.40}> is not from PubMed, EndNote, Ovid, arXiv or the ICTRP: export it as RIS"
+        )
+    reader = _READERS[root]
+    content.summary.format = reader.NAME
+    for element in _elements(chain([head], blocks), reader.TAGS):
+        yield from reader.items_in(element)
         element.clear()
         if (parent := element.getparent()) is not None:
             del parent[: parent.index(element)]

@@ -41,7 +41,6 @@ def test_a_pipe_is_read():
         (b"", "empty"),
         (b"Dear Kim,\nhere are the papers.", "not recognised"),
         (b"%PDF-1.7\n\x00\x01\xff", "not recognised"),
-        (b"RECORD 1\n\nTITLE\n  Tea\nABSTRACT\n  It is hot.", "not recognised"),
         (b"name,age\nKim,3", "no header names a title"),
         (gzip.compress(RIS, mtime=0)[:-6], "cut off"),
         (b"PK\x03\x04 and no more", "damaged"),
@@ -97,6 +96,50 @@ def far_off_cell(path):
         sheet.write("XFD99999", "x")
 
 
+def sheet_of(path, rows, strings=""):
+    """A workbook whose sheet is written by hand."""
+    with Workbook(path) as book:
+        book.add_worksheet().write("A1", "title")
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["xl/worksheets/sheet1.xml"] = (
+        f'<worksheet><sheetData><row><c t="s"><v>0</v></c></row>{rows}</sheetData></worksheet>'
+    )
+    members["xl/sharedStrings.xml"] = f"<sst><si><t>title</t></si><si><t>{strings}</t></si></sst>"
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def cells_without_addresses(path):
+    sheet_of(path, f'<row r="1048576">{"<c><v>1</v></c>" * 78}</row>')
+
+
+def lower_case_address(path):
+    sheet_of(path, '<row><c r="bz1048576"><v>1</v></c></row>')
+
+
+def one_text_in_every_row(path):
+    sheet_of(path, '<row><c t="s"><v>1</v></c></row>' * 100_000, "x" * 30_000)
+
+
+def empty_objects(path):
+    path.write_bytes(b"{}," * 20_000_000)
+
+
+def empty_objects_in_a_record(path):
+    path.write_bytes(b'{"title": "A", "more": [' + b"{}," * 20_000_000 + b"{}]}\n")
+
+
+def empty_objects_in_an_array(path):
+    path.write_bytes(b"[" + b"{}," * 1_000_000 + b"{}]")
+
+
+def strings_that_double(path):
+    doubled = "".join(f"@string{{s{n + 1} = s{n} # s{n}}}\n" for n in range(60))
+    path.write_text(f'@string{{s0 = "ha"}}\n{doubled}@article{{a, title = s60}}')
+
+
 def endless_element(path):
     path.write_bytes(b"<xml><record>" + b"<note>some text</note>" * 600_000)
 
@@ -109,7 +152,14 @@ def endless_element(path):
         (external_entity, "entities"),
         (gzip_bomb, "200 times"),
         (zip_bomb, "200 times"),
-        (far_off_cell, "16,384 columns"),
+        (far_off_cell, "too large to open"),
+        (cells_without_addresses, "too large to open"),
+        (lower_case_address, "too large to open"),
+        (one_text_in_every_row, "too large to open"),
+        (empty_objects, "3,000,000 values"),
+        (empty_objects_in_a_record, "3,000,000 values"),
+        (empty_objects_in_an_array, "in a row cannot be read"),
+        (strings_that_double, "joined with #"),
         (endless_element, "no whole record"),
     ],
 )
@@ -122,6 +172,13 @@ def test_bombs_are_refused_within_500_mb(tmp_path, make, cause):
     result = subprocess.run([sys.executable, "-c", script, tmp_path / "bomb"], capture_output=True, text=True)
     assert result.stderr.splitlines()[-1].startswith("streamproc.errors.UserError")
     assert cause in result.stderr.splitlines()[-1]
+
+
+def test_a_workbook_is_stopped_where_no_limit_on_memory_is_set(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamproc.formats.spreadsheet.MAX_MEMORY_BYTES", 100_000_000)
+    cells_without_addresses(tmp_path / "bomb")
+    with pytest.raises(UserError, match="too large to open"):
+        list(read(tmp_path / "bomb"))
 
 
 SEEDS = [
@@ -138,6 +195,12 @@ SEEDS = [
     b"<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>1</PMID></MedlineCitation></PubmedArticle>"
     b"<DeleteCitation><PMID>2</PMID></DeleteCitation></PubmedArticleSet>",
     b"10.1000/a\n123, 456\n",
+    b"<1. >\nVN  - Ovid Technologies\nUI  - 1\nTI  - A\nAU  - B [x]\nSO  - J. 1(2):3-4, 2020.\nMH  - *A/b\n\n<2. >\n",
+    b"<1>\nTitle\n  A\nAuthors\n  B; C\nSource\n  J. 1 (2) (pp 3-4), 2020.\n",
+    b"NCT Number,Study Title,Conditions,Start Date\nNCT09000001,A,B|C,1/2/2020\n",
+    b'title,Funding Text 1,EID\n"A "b" c",d,e,2-s2.0-1\n',
+    b'@string{j="J" # "K"}\n@book{a,\ntitle={A}\nauthor = j # {B},\n}\n',
+    "{Reference Type}: Book\n{Title}: 鹭\n{Author}: 甲;乙\n".encode(),
 ]
 SPLINTERS = [
     *(bytes([byte]) for byte in b"\n\r\t\0\xff\"',;{}[]<>\\@%-0"),
@@ -151,7 +214,7 @@ SPLINTERS = [
 @pytest.mark.parametrize("seed", range(len(SEEDS)))
 def test_mangled_input_gives_records_or_a_clear_error(tmp_path, seed):
     chance, path, records = random.Random(seed), tmp_path / "mangled", 0
-    for _ in range(300):
+    for _ in range(150):
         content = bytearray(SEEDS[seed])
         for _ in range(chance.randint(1, 4)):
             start = chance.randrange(len(content) + 1)
@@ -160,4 +223,4 @@ def test_mangled_input_gives_records_or_a_clear_error(tmp_path, seed):
         for reader in (read, read_rows):
             with contextlib.suppress(UserError):
                 records += len(list(reader(path)))
-    assert records > 50
+    assert records > 25

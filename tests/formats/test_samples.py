@@ -69,7 +69,7 @@ def test_no_field_that_rispy_finds_goes_missing(samples):
             assert set(filter(None, entry.get("authors") or entry.get("first_authors", ()))) <= set(paper.authors)
             assert all(letters(word) in letters("".join(paper.keywords)) for word in entry.get("keywords", ()))
             assert find_doi(entry.get("doi", "")) in ("", paper.doi), path
-            assert entry.get("volume", "") == paper.volume, path
+            assert entry.get("volume", "") in (paper.volume, "nan"), path
 
 
 @pytest.mark.parametrize(

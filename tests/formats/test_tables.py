@@ -125,7 +125,7 @@ def test_the_other_dates_in_a_column_tell_day_from_month(papers, others, expecte
 
 
 def test_the_rows_before_a_cut_are_read(monkeypatch):
-    monkeypatch.setattr("streamproc.formats.source.BLOCK_BYTES", 64)
+    monkeypatch.setattr("streamproc.formats.content.BLOCK_BYTES", 64)
     found = []
     with pytest.raises(UserError, match="cut off"):
         found.extend(read_bytes(gzip.compress(b"title,date\n" + b"Tea,2020\n" * 50)[:-6], "made-up"))
@@ -143,3 +143,24 @@ def test_loose_accents_give_the_same_paper(papers):
 
 def test_abstrackrs_caption_is_no_record(papers):
     assert len(papers("id,title\n1,Tea\ncitations that are not yet labeled by anyone\n2,Milk\n")) == 2
+
+
+@pytest.mark.parametrize("title", ['"Tea" time', 'The "good", the bad', 'A 5" pot', 'On "tea"', 'Tea\n"and"\nmore'])
+def test_quotation_marks_that_were_not_doubled_stay_in_their_cell(papers, title):
+    found = papers(f'title,abstract,year\n"{title}","Hot, sweet.",2020\nLast,b,2021\n')
+    assert [(it.title, it.abstract, it.year) for it in found] == [(title, "Hot, sweet.", 2020), ("Last", "b", 2021)]
+
+
+@pytest.mark.parametrize("funding", ["a", "a,b", "a,b,c,d"])
+def test_scopus_may_give_any_number_of_funding_cells(papers, funding):
+    (paper,) = papers(f"Title,Funding Text 1,Funding Text 2,PubMed ID,EID\nTea,{funding},12,2-s2.0-1\n")
+    assert (paper.funding, paper.pmid) == (funding.replace(",", " "), "12")
+
+
+def test_a_sheet_of_titles_alone_is_read_and_a_legend_is_not():
+    legend = [["TI", "Title"], ["AU", "Authors"], ["IS", "ISSN"], ["SO", "Source"]]
+    records = read_bytes(
+        workbook(legend, [["Title", "Year"], ["A", 2020]], [["Title"], ["B"], ["Abstract"]]), "made-up"
+    )
+    assert [item.paper.title for item in records] == ["A", "B", "Abstract"]
+    assert records.summary.skipped_sheets == ["Sheet1"]

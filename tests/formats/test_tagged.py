@@ -32,18 +32,6 @@ def test_search_strategy_around_ris_records_is_passed_over(papers):
     assert texts(papers(strategy + FIRST + strategy + SECOND + strategy)) == BOTH
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-@pytest.mark.parametrize("newline", ["\r\n", "\r", "\r\r\n"])
-def test_encoding_and_line_ends_change_nothing(papers, encoding, newline):
-    assert texts(papers((FIRST + SECOND).replace("\n", newline).encode(encoding))) == BOTH
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_first_accent_far_into_a_file_is_decoded(papers, encoding):
-    plain = f"TY  - JOUR\nTI  - Plain\nAB  - {'word ' * 2000}\nER  - \n" * 60
-    assert papers((plain + FIRST).encode(encoding))[-1].title == "Café one"
-
-
 def test_wrapped_lines_continue_an_abstract_but_add_keywords(papers):
     (paper,) = papers("TY  - JOUR\nAB  - Odds 2, 95%\nCI - 1 to 3.\n\nMore.\nKW  - tea\ncoffee\nPY  - in press\nER  -")
     assert (paper.abstract, paper.keywords, paper.year) == ("Odds 2, 95% CI - 1 to 3. More.", ("tea", "coffee"), None)
@@ -98,6 +86,14 @@ def test_medline_gives_fields_and_notices(papers):
         "RT Journal Article\nT1 Café one\nAB First.\n\nRT Journal Article\nT1 Café two\nAB Second.\n",
         "FN Web of Science\nVR 1.0\nPT J\nTI Café\n   one\nAB First.\nER\n\nPT J\nTI Café two\nAB Second.\nER\n\nEF\n",
         "OWN - ERIC\nTI  - Café one\nAB  - First.\n\nOWN - ERIC\nTI  - Café two\nAB  - Second.",
+        "%T Café one\n%X First.\n\n%T Café two\n%X Second.\n",
+        "RECORD 1\n\nTITLE\n  Café\n  one\nABSTRACT\n  First.\n\nRECORD 2\nTITLE\n  Café two\nABSTRACT\n  Second.\n",
+        "Record #1 of 2\nID: CN-1\nTI: Café one\nAB: First.\n\nRecord #2 of 2\nID: CN-2\nTI: Café two\nAB: Second.\n",
+        "TI- Café one\nAB- First.\n\nTI- Café two\nAB- Second.\n",
+        "{Reference Type}: Book\n{Title}: Café one\n{Abstract}: First.\n{Reference Type}: Book\n{Title}:Café two\n"
+        "{Abstract}: Second.\n",
+        "SrcDatabase-来源库: 期刊\nTitle-题名: Café one\nSummary-摘要: First.\n\n"
+        "SrcDatabase-来源库: 期刊\nTitle-题名: Café two\nSummary-摘要: Second.\n",
         FIRST + "\nPMID- 2\nTI  - Café two\nAB  - Second.\n",
     ],
 )
@@ -106,17 +102,46 @@ def test_other_tagged_formats_give_each_record(papers, content):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "title"),
-    [
-        ("cp1250", "Wpływ ćwiczeń na równowagę osób starszych: przegląd badań"),
-        ("cp1251", "Влияние упражнений на равновесие у пожилых людей"),
-        ("cp1254", "Yaşlılarda egzersizin dengeye etkisi: çalışmaların değerlendirilmesi"),
-        ("cp1256", "تأثير التمارين على التوازن لدى كبار السن"),
-        ("cp932", "運動が高齢者のバランスに与える影響について"),
-        ("cp949", "운동이 노인의 균형 능력에 미치는 영향"),
-        ("big5", "運動對老年人平衡能力的影響之研究"),
-        ("gb18030", "运动对老年人平衡能力的影响研究"),
-    ],
+    "wrapped", ["ER-positive", "ER - positive", "T2-weighted", "T1 - at baseline", "AD - late", "IS-A"]
 )
-def test_a_windows_code_page_is_recognised(papers, encoding, title):
-    assert papers(f"TY  - JOUR\nTI  - {title}\nAB  - {title}.\nER  -\n".encode(encoding))[0].title == title
+def test_a_wrapped_line_is_not_a_tag(papers, wrapped):
+    (paper,) = papers(f"TY  - JOUR\nTI  - Scans\nAB  - We saw\n{wrapped} cases.\nPY  - 2020\nER  - \n")
+    assert (paper.abstract, paper.year) == (f"We saw {wrapped} cases.", 2020)
+
+
+@pytest.mark.parametrize("spacing", [" - ", "- ", "-", "\t- ", "   - ", " – ", "  – "])
+def test_tags_may_be_spaced_as_the_file_likes(papers, spacing):
+    clean = FIRST.replace("ER", "AD  - Fenton\nLA  - English\nT2  - Marsh\nER") + SECOND
+    assert papers(clean + clean.replace("  - ", spacing)) == papers(clean) * 2
+
+
+@pytest.mark.parametrize("tags", ["AU A1 AU", "A1 AU AU", "AU AU A1"])
+def test_authors_under_both_tags_keep_their_order(papers, tags):
+    lines = "".join(f"{tag}  - {name}\n" for tag, name in zip(tags.split(), "XYZ", strict=True))
+    assert papers(f"TY  - JOUR\nTI  - Tea\n{lines}ER  -")[0].authors == ("X", "Y", "Z")
+
+
+@pytest.mark.parametrize("before", ["", "\n"])
+@pytest.mark.parametrize("after", ["", "\n"])
+def test_fields_after_the_end_tag_stay_with_their_record(papers, before, after):
+    record = "TY  - JOUR\nTI  - {}\nER  - \n" + before + "AB  - {}\n" + after
+    assert texts(papers("".join(record.format(*both) for both in BOTH))) == BOTH
+
+
+def test_a_field_before_the_type_stays_with_its_record(papers):
+    assert [paper.id for paper in papers(f"ID  - a\n{FIRST}ID  - b\n{SECOND}")] == ["a", "b"]
+
+
+@pytest.mark.parametrize("size", [40, 41, 57, 100])
+def test_where_a_block_ends_changes_nothing(items, monkeypatch, size):
+    content = (FIRST + "\n2.\n" + SECOND.replace("Second.", "Second,\nwrapped\n\nand more.") + "KW  - late\n\n") * 9
+    whole = items(content)
+    monkeypatch.setattr("streamproc.formats.content.BLOCK_BYTES", size)
+    assert items(content) == whole
+    assert [item.line for item in whole[:3]] == [1, 7, 16]
+
+
+def test_only_a_whole_book_is_known_by_its_isbn(papers):
+    record = "TY  - {}\nTI  - Tea\nSN  - 978-0-00-000001-9\nET  - 2\nER  -\n"
+    book, chapter = papers(record.format("BOOK") + record.format("CHAP"))
+    assert (book.identifiers, chapter.identifiers) == ({"isbn": "978-0-00-000001-9", "edition": "2"}, {})

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 import rispy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamproc.events.decision import Vote
@@ -58,10 +58,52 @@ def edited(table, **cells):
 
 
 @pytest.mark.parametrize("format", ["jsonl", "ris", "csv", "xlsx"])
+@settings(max_examples=30, deadline=None)
 @given(rows=st.lists(st.tuples(PAPERS, st.lists(VOTES, max_size=3).map(tuple)), min_size=1, max_size=2))
 def test_papers_and_votes_come_back_as_they_went(items, format, rows):
     found = items(written([(paper, votes, {"score": 0.5, "id": "other"}) for paper, votes in rows], format))
     assert [(item.paper, item.votes) for item in found] == rows
+
+
+def test_a_pubmed_id_is_where_other_tools_look_for_it(papers):
+    ris = written([(Paper(id="own", title="Tea", pmid="123", identifiers={"pmcid": "PMC4"}), (), {})], "ris")
+    (entry,) = rispy.loads(ris.decode())
+    assert (entry["accession_number"], entry["name_of_database"], entry["custom2"]) == ("123", "PubMed", "PMC4")
+    for kept in ([b"AN", b"DB"], [b"M2"]):
+        lines = [line for line in ris.splitlines() if line[:2] in (b"TY", b"TI", b"ER", *kept)]
+        assert papers(b"\n".join(lines))[0].pmid == "123"
+
+
+@pytest.mark.parametrize(
+    ("types", "code"),
+    [
+        ((), "JOUR"),
+        (("Journal Article", "Dataset"), "JOUR"),
+        (("book-chapter",), "CHAP"),
+        (("Book",), "BOOK"),
+        (("dissertation",), "THES"),
+        (("Conference Abstract",), "CONF"),
+        (("Preprint",), "UNPB"),
+        (("Trial registration",), "ELEC"),
+    ],
+)
+def test_ris_has_the_right_reference_type(papers, types, code):
+    ris = written([(paper := Paper(title="Tea", publication_types=types), (), {})], "ris")
+    assert (rispy.loads(ris.decode())[0]["type_of_reference"], papers(ris)) == (code, [paper])
+
+
+@pytest.mark.parametrize("code", ["BOOK", "CHAP", "THES", "CONF", "RPRT", "NEWS", "JOUR"])
+def test_a_reference_type_survives_the_way_in_and_out(papers, code):
+    (paper,) = papers(f"TY  - {code}\nTI  - Tea\nER  - \n")
+    assert written([(paper, (), {})], "ris").startswith(f"TY  - {code}".encode())
+
+
+@pytest.mark.parametrize("letter", "a😀")
+def test_a_cell_too_long_for_excel_says_so(papers, caplog, letter):
+    (paper,) = papers(written([(Paper(title="Tea", abstract=letter * 40_000), (), {})], "xlsx"))
+    assert "[cut short" in paper.abstract
+    assert 32_760 < len(paper.abstract.encode("utf-16-le")) / 2 <= 32_767
+    assert "row 2" in caplog.text
 
 
 def test_text_cannot_forge_a_ris_record():

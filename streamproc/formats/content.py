@@ -1,6 +1,5 @@
 """A file as a stream of bytes, text or lines, unpacked, within limits that keep memory small."""
 
-import codecs
 import gzip
 import io
 import unicodedata
@@ -10,7 +9,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, AnyStr, BinaryIO
 
+from streamproc.formats.decoding import decoded
 from streamproc.formats.records import FormatError
+from streamproc.formats.summary import FileSummary
 
 BLOCK_BYTES = 1 << 18
 MAX_PIECE_BYTES = 64_000_000
@@ -18,17 +19,13 @@ MAX_PIECE_BYTES = 64_000_000
 MAX_EXPANSION = 200
 """Text packs to a tenth of its size or so. An archive bomb packs to a thousandth."""
 
-# With every encoding on offer, a few accents in English text are too easily taken for another script.
-# Greek and Baltic are left out for that reason: they misread the accents of "Café" and "naïve".
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1250", "cp1251", "cp1252", "cp1254", "cp1255", "cp1256", "koi8-r"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "euc-jp"),
-)
+
+def most_unpacked(packed: int) -> int:
+    return max(16_000_000, packed * MAX_EXPANSION)
 
 
 def refuse_bomb(packed: int, unpacked: int) -> None:
-    if unpacked > max(16_000_000, packed * MAX_EXPANSION):
+    if unpacked > most_unpacked(packed):
         raise FormatError(f"it unpacks to over {MAX_EXPANSION} times its size: if you trust it, unpack it first")
 
 
@@ -50,35 +47,52 @@ class _CountedFile(io.RawIOBase):
         return len(data)
 
 
-class Source:
-    """`head` and `preview` show how the content starts. One of the methods then reads all of it, once."""
+class FileContent:
+    """`head` and `preview` show how the content starts. One of the methods then reads all of it, once.
 
-    def __init__(self, file: BinaryIO, on_progress: Callable[[int], None] | None = None) -> None:
+    `preview` begins the decoding, so after it only `text` and `lines` can be used.
+    """
+
+    def __init__(
+        self,
+        file: BinaryIO,
+        summary: FileSummary,
+        encoding: str | None = None,
+        on_progress: Callable[[int], None] | None = None,
+    ) -> None:
+        self.summary = summary
+        self.encoding = encoding
         self._rest = _unpack(_CountedFile(file, on_progress))
         self.head = next(self._rest, b"")
+        self.tail = ""
+        """The end of the text that has been read so far."""
+        self.is_decoding = False
 
     @cached_property
     def preview(self) -> str:
-        return "".join(_decode([self.head]))
+        self.is_decoding = True
+        return next(self._text, "")
+
+    @cached_property
+    def _text(self) -> Iterator[str]:
+        for text in decoded(self.blocks(), self.encoding, self.summary):
+            self.tail = (self.tail + text[-1000:])[-1000:]
+            yield text
+
+    @property
+    def unfinished_line(self) -> str:
+        """What follows the last line end, once all the text has been read."""
+        return self.tail.rpartition("\n")[2].strip()
 
     def blocks(self) -> Iterator[bytes]:
         return chain([self.head], self._rest)
 
-    def whole(self, limit: int) -> bytes:
-        content = io.BytesIO()
-        for block in self.blocks():
-            content.write(block)
-            if content.tell() > limit:
-                raise FormatError(f"a file of this kind may have {limit // 1_000_000} MB: split it, or save it as CSV")
-        return content.getvalue()
-
     def text(self) -> Iterator[str]:
         """Blocks of text, with every line ending in a line feed."""
-        return _decode(self.blocks())
+        return chain([self.preview], self._text)
 
     def lines(self) -> Iterator[str]:
-        """Tidied, and without the padding that fixed-width exports leave."""
-        return map(tidied, split_lines((text.replace("\0", "") for text in self.text()), "\n"))
+        return map(tidied, split_lines(self.text(), "\n"))
 
 
 def tidied(text: str) -> str:
@@ -86,17 +100,24 @@ def tidied(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
-def split_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
-    unfinished = newline[:0]
+def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
+    """The same content in blocks of whole lines, each block without its last line end."""
+    unfinished: list[AnyStr] = []
+    nothing, size = newline[:0], 0
     for block in blocks:
-        lines = block.split(newline)
-        lines[0] = unfinished + lines[0]
-        unfinished = lines.pop()
-        yield from lines
-        if len(unfinished) > MAX_PIECE_BYTES:
+        lines, line_end, rest = block.rpartition(newline)
+        if line_end:
+            yield nothing.join([*unfinished, lines])
+            unfinished, size = [], 0
+        unfinished.append(rest)
+        if (size := size + len(rest)) > MAX_PIECE_BYTES:
             raise FormatError(f"a line is longer than {MAX_PIECE_BYTES // 1_000_000} MB: put one record on a line")
-    if unfinished:
-        yield unfinished
+    if size:
+        yield nothing.join(unfinished)
+
+
+def split_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
+    return chain.from_iterable(block.split(newline) for block in whole_lines(blocks, newline))
 
 
 def _unpack(counted: _CountedFile) -> Iterator[bytes]:
@@ -110,19 +131,3 @@ def _unpack(counted: _CountedFile) -> Iterator[bytes]:
             yield block
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise FormatError("the gzip data is cut off or damaged: fetch the file again") from None
-
-
-def _decode(blocks: Iterable[bytes]) -> Iterator[str]:
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    decoder = None
-    for block in blocks:
-        if decoder is None and (not block.isascii() or b"\0" in block):  # ASCII says nothing about the encoding
-            decoder = codecs.getincrementaldecoder(_encoding(block))("replace")
-        text = decoder.decode(block) if decoder else block.decode()
-        yield newlines.decode(text.replace("\ufeff", ""))  # files that were joined have byte order marks inside
-
-
-def _encoding(block: bytes) -> str:
-    from chardet import detect
-
-    return detect(block, max_bytes=len(block), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
