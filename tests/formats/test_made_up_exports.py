@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from streamproc.formats.reading import read
+from streamproc.identity.clusters import Deduplicator
 
 FOLDER = Path(__file__).with_name("made_up")
 HERONS = {"title": "Heron counts in restored marshes"}
@@ -80,6 +81,21 @@ def test_each_file_gives_its_fields(name):
     pairs = zip(records, EXPECTED[name], strict=True)
     assert [item.paper.model_dump(include=set(fields)) for item, fields in pairs] == EXPECTED[name]
     assert not records.summary.may_be_cut_off
+
+
+@pytest.mark.parametrize(
+    ("name", "are_one"),
+    [
+        ("ctgov-two-trials-merged.csv", False),
+        ("one-letter-other-word.ris", False),
+        ("book-editions-merged.bib", False),
+        ("online-first-missed.ris", True),
+    ],
+)
+def test_two_records_are_one_paper_only_if_they_should_be(name, are_one):
+    deduplicator = Deduplicator()
+    _, second = (deduplicator.add(item.paper) for item in read(FOLDER / name))
+    assert (second.same is not None) == are_one
 
 
 def test_rayyan_may_write_its_votes_as_true_and_false():

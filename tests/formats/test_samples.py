@@ -33,7 +33,7 @@ def readings(path):
 
 
 def letters(text):
-    return re.sub(r"\W", "", unicodedata.normalize("NFKC", text).casefold())
+    return re.sub(r"</?(?:p|i|em)>|\W", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def test_every_export_gives_its_count_and_first_title(samples):
