@@ -107,7 +107,8 @@ def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
     for block in blocks:
         lines, line_end, rest = block.rpartition(newline)
         if line_end:
-            yield nothing.join([*unfinished, lines])
+            unfinished.append(lines)
+            yield nothing.join(unfinished)
             unfinished, size = [], 0
         unfinished.append(rest)
         if (size := size + len(rest)) > MAX_PIECE_BYTES:
