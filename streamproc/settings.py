@@ -57,6 +57,7 @@ class Settings(BaseSettings):
     europepmc_url: Address = "https://www.ebi.ac.uk/europepmc/webservices/rest"
     openalex_url: Address = "https://api.openalex.org"
     crossref_url: Address = "https://api.crossref.org"
+    clinicaltrials_url: Address = "https://clinicaltrials.gov/api/v2"
     biorxiv_url: Address = "https://api.biorxiv.org"
     arxiv_url: Address = "https://oaipmh.arxiv.org/oai"
 

@@ -1,4 +1,5 @@
 import os
+import socket
 import uuid
 from contextlib import closing
 from pathlib import Path
@@ -7,16 +8,31 @@ import pytest
 from hypothesis import settings
 
 from deploy.kafka.broker import Broker
+from tests.feeds.services import SERVICES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.sites")
 
 
+@pytest.fixture(scope="session")
+def closed_port():
+    """A loopback address that refuses every connection."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
 @pytest.fixture(autouse=True)
-def _no_outside_settings(monkeypatch):
+def _no_outside_settings(request, monkeypatch, closed_port):
+    """Only a test marked `live` sees the environment's settings, or reaches a literature service."""
+    if request.node.get_closest_marker("live"):
+        return
     for name in [name for name in os.environ if name.startswith("STREAMPROC_")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
+    for name in SERVICES:
+        monkeypatch.setenv(f"STREAMPROC_{name.upper()}_URL", closed_port)
 
 
 @pytest.fixture(scope="session")
@@ -62,6 +78,15 @@ def site(request):
     site = request.getfixturevalue("cluster")
     site.start_worker()
     return site
+
+
+def pytest_addoption(parser):
+    parser.addoption("--live", action="store_true", help="also run the tests that ask the real literature services")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("live") and not item.config.getoption("--live"):
+        pytest.skip("asks the real services: pass --live")
 
 
 @pytest.hookimpl(wrapper=True)

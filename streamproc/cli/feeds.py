@@ -1,12 +1,12 @@
 """`streamproc feed ...` and `streamproc review enrich`: the commands that ask outside services."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamproc.cli.opening import opened, writing
+from streamproc.cli.opening import opened, settings_of, writing
 from streamproc.cli.output import Columns, Format, FormatOption, say, show, show_events
 from streamproc.cli.receipts import show_receipts
 from streamproc.cli.review import Id, review
@@ -14,12 +14,17 @@ from streamproc.errors import UserError
 
 if TYPE_CHECKING:
     from streamproc.events.feed import FeedHealth
+    from streamproc.feeds.preview import Preview
 
 commands = typer.Typer()
 feed = typer.Typer(no_args_is_help=True, help="Have new papers arrive by themselves.")
 commands.add_typer(feed, name="feed")
 
-_SERVICES = "pubmed, pubmed-updates, europepmc, openalex, crossref, biorxiv, medrxiv, arxiv, retractions or folder."
+_SERVICES = (
+    "pubmed, pubmed-updates, europepmc, openalex, crossref, clinicaltrials, biorxiv, medrxiv, arxiv, retractions "
+    "or folder."
+)
+Anyway = Annotated[bool, typer.Option("--anyway", help="Keep a query with terms that the service does not know.")]
 _COLUMNS: Columns["FeedHealth"] = {
     "id": lambda it: it.feed.id,
     "service": lambda it: it.feed.service,
@@ -54,10 +59,12 @@ def add(
         float | None,
         typer.Option(metavar="DAYS", help="Alert after so long with nothing new. [default: 7; query or folder, 90]"),
     ] = None,
+    anyway: Anyway = False,
 ) -> None:
-    """Add a feed, and print its id."""
+    """Try the query, add a feed, and print its id."""
     from streamproc.feeds.managing import add_feed
 
+    _vet(context, service, query, anyway)
     with opened(context) as runner:
         added = add_feed(
             runner,
@@ -74,6 +81,40 @@ def add(
     if not added.folder:
         say(f"It fetches from {added.since} on.")
     say("`streamproc worker` runs it on its schedule, and `streamproc feed run` now.")
+
+
+def _vet(context: typer.Context, service: str, query: str, anyway: bool) -> None:
+    from streamproc.feeds.managing import service_named
+    from streamproc.feeds.preview import FaultyQueryError, vet
+
+    try:
+        _say_preview(vet(settings_of(context), service_named(service), query, anyway=anyway))
+    except FaultyQueryError as error:
+        raise UserError(f"{error} Mend the query, or keep it with --anyway.") from None
+
+
+def _say_preview(found: "Preview") -> None:
+    for line in (*found.sentences(), *(f"  {title}" for title in found.titles)):
+        say(line)
+
+
+@feed.command()
+def check(
+    context: typer.Context,
+    services: Annotated[list[str] | None, typer.Argument(metavar="[SERVICE]...", help="By default, all.")] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """Ask each service a question with a known answer, to see that it behaves as the feeds assume."""
+    from streamproc.feeds.checks import CHECKS, check_services
+    from streamproc.feeds.managing import service_named
+
+    chosen = [service_named(name) for name in dict.fromkeys(services or CHECKS)]
+    if "folder" in chosen:
+        raise UserError("A folder is no service, so there is nothing to ask it.")
+    results = check_services(settings_of(context), chosen, datetime.now(UTC).date())
+    show(format, [result._asdict() for result in results], ["service", "check", "passed", "found"])
+    if failed := dict.fromkeys(result.service for result in results if not result.passed):
+        raise UserError(f"Not as expected: {', '.join(failed)}. Until that is mended, their feeds may miss papers.")
 
 
 @feed.command("list")

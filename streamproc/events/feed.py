@@ -18,6 +18,7 @@ Service = Literal[
     "europepmc",
     "openalex",
     "crossref",
+    "clinicaltrials",
     "biorxiv",
     "medrxiv",
     "arxiv",
@@ -60,6 +61,8 @@ class FeedProgress(Event):
     failures: int = 0
     """Of runs in a row."""
     error: str = ""
+    warning: str = ""
+    """What the service last said of the query's terms."""
 
 
 class FeedMarks(Event):
@@ -78,7 +81,7 @@ class FeedHealth(Event):
     @classmethod
     def of(cls, feed: Feed, progress: FeedProgress, now: datetime) -> Self:
         state, words = _diagnosis(feed, progress, now)
-        return cls(feed=feed, progress=progress, state=state, words=words)
+        return cls(feed=feed, progress=progress, state=state, words=". ".join(filter(None, (words, progress.warning))))
 
     def is_due(self, now: datetime) -> bool:
         return self.progress.tried is None or now >= self.progress.tried + _pause(self.feed, self.progress)

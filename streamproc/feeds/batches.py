@@ -12,14 +12,29 @@ _WINDOW = timedelta(days=7)
 _RIPENING = timedelta(days=90)
 
 
+class PassedOver(NamedTuple):
+    """A record that the feed met and did not want. Its mark joins `Run.marks`."""
+
+    mark: str
+
+
+class QueryWarning(NamedTuple):
+    """What the service said of the feed's query while it answered."""
+
+    text: str
+
+
+Fetched = Item | PassedOver | QueryWarning
+
+
 class Batch(NamedTuple):
     """Records that are fetched as they are read. Nothing is noted of a batch until they are durable."""
 
     name: str
-    items: Iterable[Item]
+    items: Iterable[Fetched]
     complete_to: date | None = None
-    mark: str = ""
-    """Joins `Run.marks` once the whole batch is durable, for a source that does not go by dates alone."""
+    marks: tuple[str, ...] = ()
+    """They join `Run.marks` once the whole batch is durable, for a source that does not go by dates alone."""
     is_file: bool = False
 
 
@@ -29,8 +44,22 @@ class Window(NamedTuple):
     first: date
     last: date
 
-    def batch(self, items: Iterable[Item]) -> Batch:
-        return Batch(f"{self.first} to {self.last}", items, self.last)
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"
+
+    def batch(self, items: Iterable[Fetched]) -> Batch:
+        return Batch(str(self), items, self.last)
+
+
+class Question(NamedTuple):
+    """What a service that has a search of its own is asked."""
+
+    query: str
+    window: Window | None = None
+    revised_from: date | None = None
+    """See `Run.revised_from`. By default, the window's first day."""
+    size: int = 0
+    """Of a page. By default, the size that suits the service."""
 
 
 class Run(NamedTuple):
@@ -51,6 +80,9 @@ class Run(NamedTuple):
         One that arrived before the review's last search may match only now that it has an abstract or index terms.
         """
         return self.feed.since - _RIPENING if self.feed.query else self.feed.since
+
+    def question(self, window: Window) -> Question:
+        return Question(self.feed.query, window, self.revised_from)
 
     def windows(self, first: date) -> Iterator[Window]:
         """A week at a time up to today, so that a long catch-up keeps what it has done."""

@@ -1,5 +1,6 @@
 """The one HTTP client: it keeps each service's pace, tries again, and lets no API key into a message."""
 
+import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -10,7 +11,7 @@ import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from streamproc.errors import UserError
-from streamproc.formats.records import excerpt
+from streamproc.feeds.error_text import error_text
 from streamproc.settings import Settings
 
 T = TypeVar("T")
@@ -20,7 +21,9 @@ ATTEMPTS = 5
 MAX_WAIT_SECONDS = 300  # OpenAlex paces a new account by five minutes at a time
 MAX_REPLY_BYTES = 300_000_000
 MAX_REPLY_SECONDS = 1_800
+_IMPATIENT_SECONDS = 20
 
+_ERROR_NUMBER = re.compile(r"\[(?:Errno|WinError) -?\d+\] ")
 _ODD_REPLY = (AttributeError, LookupError, SyntaxError, TypeError, ValueError)
 # OpenAlex says these with a 429.
 _SPENT = (b"insufficient budget", b"daily_budget")
@@ -42,6 +45,10 @@ class NotFoundError(ServiceError):
     pass
 
 
+class QueryError(ServiceError):
+    """The service refused the request as it was put."""
+
+
 class _PassingError(Exception):
     def __init__(self, cause: str, wait: float = 0) -> None:
         super().__init__(cause)
@@ -51,11 +58,13 @@ class _PassingError(Exception):
 class Client:
     """For one thread. It makes one request at a time, which is all that some services allow."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, patient: bool = True) -> None:
+        """One that is not patient is for a person who is waiting: it soon gives up."""
         self.settings = settings
+        self._attempts, self._longest_reply = (ATTEMPTS, MAX_REPLY_SECONDS) if patient else (1, _IMPATIENT_SECONDS)
         self._http = httpx.Client(
             headers={"User-Agent": "streamproc"},
-            timeout=httpx.Timeout(90, connect=15),
+            timeout=httpx.Timeout(90, connect=15) if patient else httpx.Timeout(_IMPATIENT_SECONDS, connect=5),
             follow_redirects=True,
         )
         keys = (settings.pubmed_api_key, settings.openalex_api_key)
@@ -75,11 +84,12 @@ class Client:
             return max(2.0**state.attempt_number, error.wait if isinstance(error, _PassingError) else 0)
 
         given = {name: value for name, value in parameters.items() if value != ""}
-        retrying = Retrying(sleep, stop_after_attempt(ATTEMPTS), backoff, retry_if_exception_type(_PassingError))
+        retrying = Retrying(sleep, stop_after_attempt(self._attempts), backoff, retry_if_exception_type(_PassingError))
         try:
             return retrying.copy(reraise=True)(lambda: self._parsed(self._body(host, path, given, post), parse))
         except _PassingError as error:
-            raise ServiceError(f"{host.name} failed {ATTEMPTS} times, the last with {error}") from None
+            often = f" {self._attempts} times, the last" if self._attempts > 1 else ""
+            raise ServiceError(f"{host.name} failed{often} with {error}") from None
 
     def pause(self, host: Host, seconds: float) -> None:
         """Hold back the next request to `host`."""
@@ -95,9 +105,12 @@ class Client:
                 data=parameters if post else None,
                 headers={"Authorization": f"Bearer {host.bearer}"} if host.bearer else None,
             ) as reply:
-                body = _read(host, reply)
+                body = _read(host, reply, self._longest_reply)
+        except httpx.TimeoutException:
+            raise _PassingError("no reply in time") from None
         except httpx.HTTPError as error:
-            raise _PassingError(f"no whole reply ({self._quote(str(error).encode()) or 'timed out'})") from None
+            what = "no connection" if isinstance(error, httpx.ConnectError) else "no whole reply"
+            raise _PassingError(f"{what}{self._aside(_ERROR_NUMBER.sub('', str(error)).encode())}") from None
         except httpx.InvalidURL as error:
             raise ServiceError(f"{host.name} cannot be asked: {self._quote(str(error).encode())}") from None
         finally:
@@ -110,7 +123,7 @@ class Client:
         try:
             return parse(body)
         except (UserError, *_ODD_REPLY):
-            raise _PassingError(f"a reply that is an error or is cut off ({self._quote(body) or 'empty'})") from None
+            raise _PassingError(f"a reply that is an error or is cut off{self._aside(body)}") from None
 
     def _refusal(self, host: Host, reply: httpx.Response, body: bytes) -> Exception:
         status, wait = reply.status_code, _retry_after(reply)
@@ -123,16 +136,21 @@ class Client:
             return ServiceError(f"{host.name} answered {cause}: it asks for a wait of {wait / 60:,.0f} minutes")
         if (status in (408, 429) or status >= 500) and _NOT_IN_PLAN not in body.lower():
             return _PassingError(cause, wait)
+        if status in (httpx.codes.BAD_REQUEST, httpx.codes.REQUEST_URI_TOO_LONG) and b"key" not in body.lower():
+            return QueryError(f"{host.name} answered {cause}: check the query")
         return ServiceError(f"{host.name} answered {cause}: check the query and the API key")
+
+    def _aside(self, text: bytes) -> str:
+        return f" ({quoted})" if (quoted := self._quote(text)) else ""
 
     def _quote(self, text: bytes) -> str:
         for key in self._keys:  # PubMed repeats the key in its refusals
             text = text.replace(key, b"***")
-        return excerpt(text)
+        return error_text(text)
 
 
-def _read(host: Host, reply: httpx.Response) -> bytes:
-    body, deadline = bytearray(), monotonic() + MAX_REPLY_SECONDS
+def _read(host: Host, reply: httpx.Response, seconds: float) -> bytes:
+    body, deadline = bytearray(), monotonic() + seconds
     for block in reply.iter_bytes():
         body += block
         if len(body) > MAX_REPLY_BYTES or monotonic() > deadline:

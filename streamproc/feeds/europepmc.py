@@ -4,33 +4,38 @@ from collections.abc import Iterator
 
 import orjson
 
-from streamproc.feeds.batches import Batch, Run
+from streamproc.feeds.batches import Batch, Question, Run
 from streamproc.feeds.client import Client, Host
-from streamproc.feeds.paging import Page, items_in, walk
-from streamproc.formats.records import Item
+from streamproc.feeds.paging import Pager, ResultPage, items_in, walk
 
 _PAGE = 500
-_OVERLAP_DAYS = 3
+_OVERLAP_DAYS = 14  # in recorded replies, records were indexed up to 8 days after they were created
 
 
 def batches(client: Client, run: Run) -> Iterator[Batch]:
     for window in run.windows(run.start(_OVERLAP_DAYS)):
-        days = f"[{window.first} TO {window.last}]"
-        # A record may match only once it has been revised, as when it gets its MeSH headings.
-        dated = f"FIRST_IDATE:{days} OR (UPDATE_DATE:{days} AND FIRST_IDATE:[{run.revised_from} TO {window.last}])"
-        yield window.batch(_search(client, f"({run.feed.query}) AND ({dated})" if run.feed.query else dated))
+        yield window.batch(walk(client, pager(client, run.question(window))))
 
 
-def _search(client: Client, query: str) -> Iterator[Item]:
+def pager(client: Client, question: Question) -> Pager:
     host = Host("Europe PMC", client.settings.europepmc_url, 0.2)
-    asked = {"query": query, "format": "json", "resultType": "core", "pageSize": str(_PAGE)}
+    asked = {"query": _query(question), "format": "json", "resultType": "core", "pageSize": str(question.size or _PAGE)}
 
-    def fetch(cursor: str) -> Page:  # by POST, since a review's whole search strategy does not fit in an address
+    def fetch(cursor: str) -> ResultPage:  # by POST, since a review's whole search strategy does not fit in an address
         return client.ask(host, "/searchPOST", asked | {"cursorMark": cursor}, _page, post=True)
 
-    return walk(client, host, fetch, "*", _PAGE)
+    return Pager(host, fetch, "*")
 
 
-def _page(body: bytes) -> Page:
+def _query(question: Question) -> str:
+    if not (window := question.window):
+        return question.query
+    days, arrived = f"[{window.first} TO {window.last}]", f"[{question.revised_from or window.first} TO {window.last}]"
+    # A record may match only once it has been revised, as when it gets its MeSH headings.
+    dated = f"FIRST_IDATE:{days} OR (UPDATE_DATE:{days} AND FIRST_IDATE:{arrived})"
+    return f"({question.query}) AND ({dated})" if question.query else dated
+
+
+def _page(body: bytes) -> ResultPage:
     reply = orjson.loads(body)
-    return Page(items_in(body), int(reply["hitCount"]), reply.get("nextCursorMark"))
+    return ResultPage(items_in(body), int(reply["hitCount"]), reply.get("nextCursorMark"))

@@ -27,7 +27,7 @@ def batches(run: Run) -> Iterator[Batch]:
         except FileNotFoundError:  # moved away since it was listed
             continue
         if is_at_rest:  # one that is still being written waits for the next run
-            yield Batch(name, read(path), mark=mark, is_file=True)
+            yield Batch(name, read(path), marks=(mark,), is_file=True)
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -18,6 +18,7 @@ from streamproc.events.topics import Topic
 from streamproc.events.wire import E, InvalidEventError, decode, validate
 from streamproc.feeds import sources
 from streamproc.feeds.client import Client
+from streamproc.feeds.query import tidied
 from streamproc.feeds.run import FeedRun, Outcome, alert_about
 from streamproc.runners.runner import Runner
 
@@ -40,7 +41,7 @@ def add_feed(
     silent_days: float | None = None,
 ) -> Feed:
     """Asks no service. Without `feed_id`, the feed is named after its review and its service."""
-    now, query = runner.clock(), " ".join(query.translate(str.maketrans("“”", '""')).split())
+    now, query = runner.clock(), tidied(query)
     existing = {health.feed.id: health.feed for health in _health(runner)}
     if review_id is not None:
         runner.store.ledgers.review(review_id)
@@ -63,6 +64,13 @@ def add_feed(
         raise UserError(f"Feed {fields['id']!r:.100}: {error}") from None
     runner.publish([Filed.of(feed.id, feed)])
     return feed
+
+
+def service_named(name: str) -> Service:
+    for service in SERVICES:
+        if service == name:
+            return service
+    raise UserError(f"There is no service {name!r:.100}. Choose one of {', '.join(SERVICES)}.")
 
 
 def list_feeds(runner: Runner) -> list[FeedHealth]:

@@ -16,17 +16,29 @@ _LONGEST_GAP = 3 * DAY
 
 
 def batches(client: Client, run: Run) -> Iterator[Batch]:
-    host = Host("PubMed's file server", client.settings.pubmed_updates_url, 1 / 3)
-    files = client.ask(host, "/", {}, _listing)
-    needed, oldest = run.complete_to or run.feed.since, min(files.values())
+    listed = files(client)
+    needed, oldest = run.complete_to or run.feed.since, min(listed.values())
     if oldest > needed + _LONGEST_GAP:  # each year's baseline replaces the files before it
         raise ServiceError(
-            f"PubMed no longer has update files before {oldest}: add this feed again with --since {oldest}, "
-            f"and a pubmed feed with --since {needed}"
+            f"PubMed no longer has update files before {oldest}: move this feed's first day to {oldest}, "
+            f"and add a PubMed feed that starts on {needed}"
         )
-    for name, posted in sorted(files.items()):
+    for name, posted in sorted(listed.items()):
         if posted >= run.feed.since and name not in run.marks:
-            yield Batch(name, _records(client, host, name), posted, mark=name, is_file=True)
+            yield Batch(name, _records(client, name), posted, marks=(name,), is_file=True)
+
+
+def files(client: Client) -> dict[str, date]:
+    """The day on which each was posted, by name."""
+    return client.ask(_host(client), "/", {}, _listing)
+
+
+def checksum(client: Client, name: str) -> str:
+    return client.ask(_host(client), f"/{name}.md5", {}, lambda body: str(_CHECKSUM.findall(body.decode())[0]))
+
+
+def _host(client: Client) -> Host:
+    return Host("PubMed's file server", client.settings.pubmed_updates_url, 1 / 3)
 
 
 def _listing(body: bytes) -> dict[str, date]:
@@ -35,12 +47,12 @@ def _listing(body: bytes) -> dict[str, date]:
     return {name: date.fromisoformat(posted) for name, posted in listed}
 
 
-def _records(client: Client, host: Host, name: str) -> Iterator[Item]:
-    checksum = client.ask(host, f"/{name}.md5", {}, lambda body: _CHECKSUM.findall(body.decode())[0])
+def _records(client: Client, name: str) -> Iterator[Item]:
+    expected = checksum(client, name)
 
     def checked(body: bytes) -> bytes:
-        if md5(body, usedforsecurity=False).hexdigest() != checksum:
+        if md5(body, usedforsecurity=False).hexdigest() != expected:
             raise ValueError("the file does not match its checksum")
         return body
 
-    yield from read_bytes(client.ask(host, f"/{name}", {}, checked), name)
+    yield from read_bytes(client.ask(_host(client), f"/{name}", {}, checked), name)

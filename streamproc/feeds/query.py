@@ -6,13 +6,26 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 
 from streamproc.errors import UserError
+from streamproc.feeds.batches import Fetched
 from streamproc.feeds.retractions import only_notices
-from streamproc.formats.records import Item, Reading
+from streamproc.formats.records import Reading
 
 _TOKEN = re.compile(r'"[^"]*"\*?|[()]|[^\s()"]+')
 _OPERATORS = ("AND", "OR", "NOT")
-_UNSUPPORTED = re.compile(r"[\[\]$?]|\*\w|(?i:\b(?:adj|near/?)\d)|\.(?:ti|ab|tw|mp)\b|[A-Za-z]:\S")
+OTHER_SYNTAX = r"\[[^\[\]]{0,30}\]|(?i:\b(?:adj|near/?)\d)|\.(?:ti|ab|tw|mp)\b|[A-Za-z]:\S|\w\$|\w/(?!\w)"
+"""Field tags, proximity operators and headings, as PubMed, Ovid and others write them."""
+_UNSUPPORTED = re.compile(rf"{OTHER_SYNTAX}|[\[\]$?]|\*\w")
+_QUOTED = re.compile(r'"[^"]*"')
 _HELP = 'use words, "phrases", stems*, AND, OR, NOT and brackets'
+
+
+def tidied(query: str) -> str:
+    """On one line, and with the quotation marks that a word processor has curled made straight."""
+    return " ".join(query.translate(str.maketrans("“”", '""')).split())
+
+
+def outside_quotes(query: str) -> str:
+    return _QUOTED.sub('""', query)
 
 
 def check_brackets(query: str) -> None:
@@ -35,7 +48,7 @@ def check(query: str) -> None:
             raise UserError(f"the query cannot be understood: {_HELP}") from None
 
 
-def matching(query: str, items: Iterable[Item]) -> Iterator[Item]:
+def matching(query: str, items: Iterable[Fetched]) -> Iterator[Fetched]:
     """Notices pass whether or not their record matches, since some review may have included it."""
     expression = _expression(query)
     with closing(_index()) as index:

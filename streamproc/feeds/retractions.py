@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from streamproc.feeds import crossref, pubmed
-from streamproc.feeds.batches import Batch, Run, Window
+from streamproc.feeds.batches import Batch, Fetched, Run, Window
 from streamproc.feeds.client import Client
-from streamproc.formats.records import Item, Reading
+from streamproc.feeds.paging import walk
+from streamproc.formats.records import Reading
 
 _OVERLAP_DAYS = 3
 _UPDATES = (
@@ -15,8 +16,11 @@ _UPDATES = (
     "removal",
     "expression_of_concern",
     "correction",
+    "corrigendum",
     "erratum",
+    "reinstatement",
 )
+PUBMED_TERM = "(hasretractionin OR hasexpressionofconcernin OR haserratumin)"
 
 
 def batches(client: Client, run: Run) -> Iterator[Batch]:
@@ -24,16 +28,19 @@ def batches(client: Client, run: Run) -> Iterator[Batch]:
         yield window.batch(_notices(client, window))
 
 
-def only_notices(items: Iterable[Item]) -> Iterator[Item]:
+def only_notices(items: Iterable[Fetched]) -> Iterator[Fetched]:
     for item in items:
         yield from item.paper.notices if isinstance(item, Reading) else [item]
 
 
-def _notices(client: Client, window: Window) -> Iterator[Item]:
+def _notices(client: Client, window: Window) -> Iterator[Fetched]:
     yield from only_notices(pubmed.search(client, _term, window))
-    kinds = ",".join(f"update-type:{kind}" for kind in _UPDATES)
-    yield from only_notices(crossref.works(client, f"{kinds},{crossref.indexed(window)}"))
+    yield from only_notices(walk(client, crossref.filtered(client, crossref_filters(window))))
+
+
+def crossref_filters(window: Window) -> str:
+    return ",".join([*(f"update-type:{kind}" for kind in _UPDATES), crossref.indexed(window)])
 
 
 def _term(window: Window) -> str:
-    return f"(hasretractionin OR hasexpressionofconcernin OR haserratumin) AND {pubmed.days(window)}[lr]"
+    return f"{PUBMED_TERM} AND {pubmed.days(window)}[lr]"

@@ -12,8 +12,9 @@ from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice
 from streamproc.events.wire import digest, encode
 from streamproc.feeds import sources
-from streamproc.feeds.batches import DAY, Batch, Run
+from streamproc.feeds.batches import DAY, Batch, PassedOver, QueryWarning, Run
 from streamproc.feeds.client import Client
+from streamproc.feeds.paging import ShortfallError
 from streamproc.formats.records import Item, Unreadable
 from streamproc.imports.ingest import ingest
 from streamproc.imports.receipts import Receipt, Source
@@ -22,6 +23,7 @@ from streamproc.runners.runner import Runner
 log = logging.getLogger(__name__)
 
 _MARKS_A_DOCUMENT = 10_000
+_MOST_SHORTFALLS = 3
 
 
 class Outcome(NamedTuple):
@@ -36,7 +38,8 @@ class FeedRun:
         self._today = runner.clock().date()
         self._marks: set[str] = set()
         self._receipts: list[Receipt] = []
-        self._errors: list[str] = []
+        self._errors: list[UserError] = []
+        self._warnings: dict[str, None] = {}
         self._brought = 0
 
     def run(self, client: Client) -> Outcome:
@@ -44,15 +47,20 @@ class FeedRun:
             self._recall()
             for batch in sources.batches(client, Run(self._feed, self._today, self._progress.complete_to, self._marks)):
                 self._take(batch)
-                # A bad file must not hold up its neighbours, but a service that is down is left in peace.
-                if (self._errors and not self._feed.folder) or not self._exists(self._feed):
+                if self._should_stop() or not self._exists(self._feed):
                     break
         except UserError as error:
-            self._errors.append(str(error))
-        except Exception as error:
+            self._errors.append(error)
+        except Exception:
             log.exception("Feed %s failed", self._feed.id)
-            self._errors.append(f"an unexpected {type(error).__name__}: see the log")
+            self._errors.append(UserError("a fault in streamproc or on its machine stopped the run: see the log"))
         return Outcome(self._finish(), self._receipts)
+
+    def _should_stop(self) -> bool:
+        """A bad file or an incomplete week must not hold up the next, but a service that is down is left in peace."""
+        if self._feed.folder:
+            return False
+        return len(self._errors) >= _MOST_SHORTFALLS or not all(isinstance(it, ShortfallError) for it in self._errors)
 
     def _recall(self) -> None:
         expired = []
@@ -65,20 +73,25 @@ class FeedRun:
 
     def _take(self, batch: Batch) -> None:
         name, marks, notices = f"feed {self._feed.id}: {batch.name}", list[str](), list[Notice]()
-        faults: list[str] = []
+        faults: list[UserError] = []
 
         def news() -> Iterator[Item]:
             try:
                 for item in batch.items:
+                    if isinstance(item, QueryWarning):
+                        self._warnings[item.text] = None
+                        continue
                     if (mark := _mark(batch, item)) in self._marks:
                         continue
                     marks.append(mark)
+                    if isinstance(item, PassedOver):
+                        continue
                     if isinstance(item, Notice) and self._feed.review_id:  # it is no hit, so not for the search log
                         notices.append(item)
                     else:
                         yield item
             except UserError as error:  # what came before it is good, and gets its receipt
-                faults.append(str(error))
+                faults.append(error)
 
         receipts = ingest(self._runner, [Source(name, news())], self._feed.review_id)
         if notices:
@@ -87,9 +100,9 @@ class FeedRun:
         self._brought += sum(receipt.new + receipt.seen_before for receipt in receipts)
         self._errors += faults
         self._remember(marks, sources.remembered_until(self._feed, self._today))
-        if batch.mark and not faults:
-            self._remember([batch.mark], None)
-        if batch.complete_to and not faults and self._advance(batch.complete_to):
+        if not faults:
+            self._remember(list(batch.marks), None)
+        if batch.complete_to and not self._errors and self._advance(batch.complete_to):
             self._runner.publish([Filed.of(self._feed.key, self._progress)])
 
     def _remember(self, marks: list[str], until: date | None) -> None:
@@ -118,7 +131,8 @@ class FeedRun:
                 "brought": self._brought,
                 "last_news": now if self._brought else before.last_news,
                 "failures": before.failures + 1 if errors else 0,
-                "error": f"{errors[0].encode(errors='replace').decode():.1000}{others}" if errors else "",
+                "error": f"{str(errors[0]).encode(errors='replace').decode():.1000}{others}" if errors else "",
+                "warning": " ".join(self._warnings)[:1000] if self._warnings or self._brought else before.warning,
             }
         )
         health = FeedHealth.of(self._feed, progress, now)
@@ -130,8 +144,10 @@ class FeedRun:
         return health
 
 
-def _mark(batch: Batch, item: Item) -> str:
+def _mark(batch: Batch, item: Item | PassedOver) -> str:
     """A revised record has a new mark, and so has one that comes again in another file."""
+    if isinstance(item, PassedOver):
+        return item.mark
     if isinstance(item, Unreadable):
         content = item.cause + item.excerpt
     else:

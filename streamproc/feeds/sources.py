@@ -1,5 +1,6 @@
 """Which source serves a feed."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
@@ -9,6 +10,7 @@ from streamproc.events.feed import Feed, Service
 from streamproc.feeds import (
     arxiv,
     biorxiv,
+    clinicaltrials,
     crossref,
     europepmc,
     folder,
@@ -18,8 +20,9 @@ from streamproc.feeds import (
     query,
     retractions,
 )
-from streamproc.feeds.batches import DAY, Batch, Run
+from streamproc.feeds.batches import DAY, Batch, Question, Run
 from streamproc.feeds.client import Client
+from streamproc.feeds.paging import Pager
 
 _SOURCES: dict[Service, Callable[[Client, Run], Iterator[Batch]]] = {
     "pubmed": pubmed.batches,
@@ -27,13 +30,24 @@ _SOURCES: dict[Service, Callable[[Client, Run], Iterator[Batch]]] = {
     "europepmc": europepmc.batches,
     "openalex": openalex.batches,
     "crossref": crossref.batches,
+    "clinicaltrials": clinicaltrials.batches,
     "biorxiv": biorxiv.batches,
     "medrxiv": biorxiv.batches,
     "arxiv": arxiv.batches,
     "retractions": retractions.batches,
     "folder": lambda _, run: folder.batches(run),
 }
-_WITH_OWN_SEARCH = ("pubmed", "europepmc", "openalex", "crossref")
+PAGERS: dict[Service, Callable[[Client, Question], Pager]] = {
+    "pubmed": pubmed.pager,
+    "europepmc": europepmc.pager,
+    "openalex": openalex.pager,
+    "crossref": crossref.pager,
+    "clinicaltrials": clinicaltrials.pager,
+}
+"""The services that have a search of their own."""
+_OVID_SYNTAX = re.compile(r"\badj\d|\.(?:ti|ab|tw|mp)\b", re.I)
+_PUBMED_TAG = r"\[(?:tiab|ti|ab|tw|mh|mesh[\w :]*|majr|pt|au|title[\w/]*|all fields)\]"
+_PUBMED_OR_OVID_SYNTAX = re.compile(f"{_PUBMED_TAG}|{_OVID_SYNTAX.pattern}", re.I)
 
 
 def batches(client: Client, run: Run) -> Iterator[Batch]:
@@ -57,10 +71,21 @@ def check(feed: Feed) -> None:
         raise UserError(f"{feed.folder} is not a folder: create it first")
     if feed.service == "retractions" and (feed.query or feed.review_id):
         raise UserError("a retractions feed serves every review, so it takes no query and no review")
-    query.check_brackets(feed.query)
-    if _is_sifted(feed):
-        query.check(feed.query)
+    check_query(feed.service, feed.query)
+
+
+def check_query(service: Service, text: str) -> None:
+    """Refuse a query that its service would take without complaint, and search for something else."""
+    query.check_brackets(text)
+    if service == "openalex":
+        openalex.check_query(text)
+    elif service in PAGERS:
+        foreign = _OVID_SYNTAX if service == "pubmed" else _PUBMED_OR_OVID_SYNTAX
+        if found := foreign.search(query.outside_quotes(text)):
+            raise UserError(f"the query holds {found[0]!r}, from another database's syntax: write it in this one's")
+    elif text:
+        query.check(text)
 
 
 def _is_sifted(feed: Feed) -> bool:
-    return bool(feed.query) and feed.service not in _WITH_OWN_SEARCH
+    return bool(feed.query) and feed.service not in PAGERS

@@ -33,6 +33,7 @@ def to_paper(element: Element) -> Paper:
     """An Atom `entry`, or an OAI `record` in the `arXiv` or `arXivRaw` format."""
     found = _ARXIV_ID.fullmatch(_text(element, "id"))
     date = find_date(_text(element, "published") or _text(element, "created") or _text(element, "date"))
+    date = _no_later_than_id(date, found[1]) if found else date
     published = find_doi(_text(element, "doi"))
     terms = [category.get("term") for category in element.iterdescendants("{*}category")]
     fields = {
@@ -49,6 +50,13 @@ def to_paper(element: Element) -> Paper:
     identifiers = {"arxiv": found[1], **({"published_doi": published} if published else {})}
     own = {"doi": f"10.48550/arxiv.{found[1]}", "url": f"https://arxiv.org/abs/{found[1]}", "identifiers": identifiers}
     return paper_of({**fields, **own, "journal": "arXiv", "publication_types": ["Preprint"]})
+
+
+def _no_later_than_id(date: str, arxiv_id: str) -> str:
+    """OAI-PMH gives the latest version's date as `created`. The id starts with the year and month of the first."""
+    digits = arxiv_id.rpartition("/")[2]
+    month = f"{'19' if digits >= '91' else '20'}{digits[:2]}-{digits[2:4]}"
+    return month if date[:7] > month and "01" <= digits[2:4] <= "12" else date
 
 
 def _text(element: Element, name: str) -> str:

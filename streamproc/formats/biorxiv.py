@@ -5,7 +5,7 @@ from typing import Any
 
 from streamproc.cells.dates import find_year
 from streamproc.events.paper import Paper, find_doi
-from streamproc.formats.records import error_reply, paper_of
+from streamproc.formats.records import error_reply, notice_about, paper_of
 from streamproc.formats.values import split_names, without_markup
 
 REPLY_KEYS = frozenset(("collection", "messages"))
@@ -35,4 +35,7 @@ def to_paper(record: Mapping[str, Any]) -> Paper:
         "publication_types": ["Preprint"],
         "topics": [given["category"]] if given.get("category") else [],
     }
+    if str(given.get("type")).lower() == "withdrawn" or str(fields["title"]).upper().startswith("WITHDRAWN:"):
+        notices = notice_about("retraction", fields, given.get("date") or "")
+        fields["notices"] = [notice | {"reason": "The preprint was withdrawn"} for notice in notices]
     return paper_of(fields)

@@ -6,7 +6,7 @@ from threading import Thread
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-SERVICES = ("pubmed", "pubmed_updates", "europepmc", "openalex", "crossref", "biorxiv", "arxiv")
+SERVICES = ("pubmed", "pubmed_updates", "europepmc", "openalex", "crossref", "clinicaltrials", "biorxiv", "arxiv")
 
 
 class Request(NamedTuple):
@@ -89,8 +89,15 @@ def biorxiv(numbers, total):
     return {"messages": [{"status": "ok", "total": str(total)}], "collection": rows}
 
 
-def esearch(pmids, total=None):
-    return {"esearchresult": {"count": str(len(pmids) if total is None else total), "idlist": list(map(str, pmids))}}
+def esearch(pmids, total=None, **extra):
+    count = len(pmids) if total is None else total
+    return {"esearchresult": {"count": str(count), "idlist": list(map(str, pmids)), **extra}}
+
+
+def trials(numbers, total=None, token=None):
+    names = ({"nctId": n if isinstance(n, str) else f"NCT09{n:06}", "briefTitle": title(n)} for n in numbers)
+    reply = {"studies": [{"protocolSection": {"identificationModule": name}} for name in names]}
+    return reply | ({} if total is None else {"totalCount": total}) | ({"nextPageToken": token} if token else {})
 
 
 def article(pmid, name=None, abstract="", more="", doi=""):

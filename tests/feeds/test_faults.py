@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from streamproc.feeds.client import ATTEMPTS, Client, Host, ServiceError
 from streamproc.feeds.managing import run_feeds
-from streamproc.feeds.paging import offset_page, walk
+from streamproc.feeds.paging import Pager, offset_page, walk
 from streamproc.formats.reading import read_bytes
 from streamproc.settings import Settings
-from tests.feeds.services import Reply, as_bytes, biorxiv, europepmc, title
+from tests.feeds.services import Reply, as_bytes, biorxiv, europepmc, title, work
 
 YESTERDAY = date(2027, 1, 9)
 FAULTS = {
@@ -73,7 +73,7 @@ def test_retry_after_is_obeyed_and_other_waits_double(desk, services, waits):
 )
 def test_a_refusal_that_waiting_cannot_cure_is_not_repeated(desk, services, refusal):
     services.on("/openalex", refusal)
-    desk.add("openalex")
+    desk.add("openalex", query="falls")
     assert refusal.body["error"] in desk.run().words
     assert len(services.requests) == 1
 
@@ -84,11 +84,74 @@ def test_unknown_fields_change_nothing(desk, services):
     assert (desk.run().state, desk.titles()) == ("ok", [title(1)])
 
 
-def test_a_total_that_overstates_is_no_failure(desk, services):
-    services.on("/biorxiv", biorxiv(range(30), 5_000), biorxiv(range(30, 37), 5_000), biorxiv([], 5_000))
+@pytest.mark.parametrize(("total", "state"), [(40, "ok"), (67, "failing"), (5_000, "failing")])
+def test_only_biorxiv_may_overstate_its_total_and_by_less_than_a_page(desk, services, total, state):
+    services.on("/biorxiv", biorxiv(range(30), total), biorxiv(range(30, 37), total), biorxiv([], total))
     desk.add("biorxiv")
-    assert (desk.run().state, len(desk.papers())) == ("ok", 37)
+    assert (desk.run().state, len(desk.papers())) == (state, 37)
     assert len(services.requests) < 15
+
+
+@pytest.mark.parametrize(("given", "total"), [(120, 5_000), (499, 500)])
+def test_a_short_last_page_excuses_no_shortfall(desk, services, given, total):
+    services.on("/europepmc", europepmc(range(1, given + 1), total))
+    desk.add("europepmc")
+    health = desk.run()
+    assert (health.state, health.progress.complete_to, len(desk.papers())) == ("failing", None, given)
+    assert f"gave {given} of its {total:,}" in health.words
+
+
+@pytest.mark.parametrize("key", ["", "made-up-key"])
+def test_an_openalex_search_that_is_cut_off_holds_the_checkpoint(desk, services, monkeypatch, key):
+    def page(request):
+        is_first = request.fields.get("cursor") == "*" or request.fields.get("page") == "1"
+        works = [work(number, title(number)) for number in (range(100) if is_first else range(100, 137))]
+        return {"meta": {"count": 900, "next_cursor": "b" if is_first else None}, "results": works}
+
+    monkeypatch.setenv("STREAMPROC_OPENALEX_API_KEY", key)
+    services.on("/openalex", page)
+    desk.add("openalex", query="falls")
+    health = desk.run()
+    assert ("137 of its 900" in health.words, health.progress.complete_to) == (True, None)
+
+
+def test_a_search_that_ran_out_of_time_is_not_believed_even_if_its_count_agrees(desk, services):
+    services.on("/openalex", {"meta": {"count": 1, "db_response_time_ms": 5_004}, "results": [work(1, title(1))]})
+    desk.add("openalex", query="falls")
+    assert desk.run().state == "failing"
+
+
+def test_a_record_that_comes_twice_does_not_stand_in_for_one_that_never_came(desk, services):
+    services.on("/europepmc", europepmc([1, 2], 4, "b"), europepmc([2, 3], 4))
+    desk.add("europepmc")
+    assert "3 of its 4" in desk.run().words
+
+
+def test_a_page_that_was_cut_short_once_is_asked_for_again(desk, services):
+    services.on("/europepmc", europepmc([1], 3), europepmc([1, 2], 3, "b"), europepmc([3], 3))
+    desk.add("europepmc")
+    assert (desk.run().state, desk.titles()) == ("ok", list(map(title, [1, 2, 3])))
+
+
+def test_an_incomplete_week_holds_the_checkpoint_but_not_the_later_weeks(desk, services):
+    weeks = {"2026-12-22": europepmc([1]), "2026-12-29": europepmc([2], 2), "2027-01-05": europepmc([3])}
+    services.on("/europepmc", lambda asked: weeks[asked.fields["query"].removeprefix("FIRST_IDATE:[")[:10]])
+    desk.add("europepmc", since=date(2026, 12, 22))
+    assert (desk.run().progress.complete_to, desk.titles()) == (date(2026, 12, 28), list(map(title, [1, 2, 3])))
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        ("<!DOCTYPE html><html><head><style>p {}</style><title>Bad Gateway</title></head><p>x</p>", "(Bad Gateway)"),
+        ({"error": "Busy", "trace": "8f3a", "message": "Try later"}, "(Busy: Try later)"),
+        ('{"results": [{"id": "W', "(Bad Gateway)"),
+    ],
+)
+def test_an_error_is_shown_in_words_without_its_markup(desk, services, body, shown):
+    services.on("/europepmc", Reply(body, 502))
+    desk.add("europepmc")
+    assert desk.run().words.endswith(f"HTTP 502 {shown}")
 
 
 def test_a_page_that_stays_empty_is_stepped_over_and_reported(desk, services):
@@ -112,8 +175,8 @@ def test_hits_that_never_come_are_not_taken_for_nothing_new(desk, services):
 def test_a_cursor_that_goes_in_a_circle_ends(desk, services):
     services.on("/europepmc", europepmc([1, 2], 50, "same"))
     desk.add("europepmc")
-    desk.run()
-    assert len(services.requests) == 3
+    assert "2 of its 50" in desk.run().words
+    assert len(services.requests) == 2
 
 
 @given(count=st.integers(0, 40), excess=st.integers(0, 30), blanks=st.sets(st.integers(0, 15), max_size=2))
@@ -129,10 +192,12 @@ def test_two_wrongly_empty_replies_anywhere_lose_no_record(count, excess, blanks
             pass
 
     try:
-        for item in walk(Patient(), Host("made up", "", 0), fetch, "0", 7):
+        for item in walk(Patient(), Pager(Host("made up", "", 0), fetch, "0")):
             found.append(item.paper.title)
     except ServiceError:
         assert excess
+    else:
+        assert not excess
     assert found == list(map(title, range(count)))
 
 

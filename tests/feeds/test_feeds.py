@@ -57,7 +57,7 @@ def test_overlapping_runs_send_and_log_only_what_is_new_or_revised(desk, service
     desk.add("europepmc", review_id="falls")
     assert [desk.run(days_later=1).progress.brought for _ in range(4)] == [2, 1, 1, 0]
     assert len(desk.do(lambda runner: runner.store.documents(Search))) == 2  # a revision is no new find
-    assert services.requests[-1].fields["query"].startswith("FIRST_IDATE:[2027-01-10 TO 2027-01-14]")
+    assert services.requests[-1].fields["query"].startswith("FIRST_IDATE:[2027-01-08 TO 2027-01-14]")
 
 
 def test_a_long_catch_up_keeps_the_weeks_that_it_finished(desk, services):
@@ -65,7 +65,7 @@ def test_a_long_catch_up_keeps_the_weeks_that_it_finished(desk, services):
     desk.add("europepmc", since=date(2026, 12, 1))
     assert desk.run().progress.complete_to == date(2026, 12, 14)
     assert desk.run().progress.complete_to == date(2027, 1, 9)
-    assert services.requests[3].fields["query"].startswith("FIRST_IDATE:[2026-12-12 TO")
+    assert services.requests[3].fields["query"].startswith("FIRST_IDATE:[2026-12-01 TO")
 
 
 def test_papers_that_could_not_be_stored_are_fetched_again(desk, services, monkeypatch):
@@ -77,7 +77,7 @@ def test_papers_that_could_not_be_stored_are_fetched_again(desk, services, monke
     with monkeypatch.context() as patch:
         patch.setattr("streamproc.imports.receipts.Clerk.count", fail)
         desk.do(run_due)
-    assert desk.do(list_feeds)[0].summary.startswith("failing: an unexpected OSError")
+    assert desk.do(list_feeds)[0].summary.startswith("failing: a fault in streamproc")
     assert (desk.run().state, desk.titles()) == ("ok", [title(1)])
 
 
@@ -155,6 +155,12 @@ def test_old_marks_are_forgotten(desk, services):
         ("arxiv", {"every_hours": 0}, "greater than 0"),
         ("pubmed", {"query": "a) OR (b"}, "bracket"),
         ("folder", {}, "--folder"),
+        ("openalex", {}, "needs a query"),
+        ("openalex", {"query": "falls[tiab]"}, "tiab"),
+        ("openalex", {"query": 'falls or "slips or trips"'}, "capitals"),
+        ("openalex", {"query": "falls -mice"}, "-mice"),
+        ("europepmc", {"query": "falls[tiab]"}, "another database"),
+        ("pubmed", {"query": "fall* adj3 risk"}, "another database"),
         ("retractions", {"query": "falls"}, "every review"),
     ],
 )
@@ -210,6 +216,7 @@ def test_the_retractions_feed_alerts_reviews_that_include_the_paper_before_or_af
     alerts = {(alert["review_id"], alert["kind"]) for alert in laptop.rows("alerts")}
     assert alerts >= {("before", "concern"), ("after", "retraction")}
     assert not any("title" in paper for paper in laptop.topic("papers"))
+    assert "update-type:corrigendum" in services.asked("/crossref")[0].fields["filter"]
     assert "from-index-date" in services.asked("/crossref")[0].fields["filter"]
 
 

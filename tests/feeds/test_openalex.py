@@ -1,6 +1,7 @@
 """The OpenAlex feed, against a made-up index that keeps OpenAlex's documented rules."""
 
 import re
+from datetime import date
 
 import pytest
 
@@ -51,7 +52,7 @@ def test_without_a_key_every_page_of_a_wildcard_search_comes_a_second_apart(desk
 def test_more_than_can_be_had_without_a_key_asks_for_one(desk, index, monkeypatch):
     monkeypatch.setattr("streamproc.feeds.openalex._MAX_WITHOUT_KEY", 100)
     index += [dated(number, "2027-01-09", "2027-01-09") for number in range(101)]
-    desk.add("openalex")
+    desk.add("openalex", query="falls")
     assert "set openalex_api_key" in desk.run().words
 
 
@@ -64,6 +65,27 @@ def test_a_work_that_is_indexed_years_late_arrives_once(desk, services, index):
     assert (desk.run(days_later=1).progress.brought, len(services.requests)) == (0, 2)
     assert [desk.run(days_later=days).progress.brought for days in (25, 500)] == [2, 0]
     assert desk.titles() == [title(2), title(3), title(4)]
+
+
+def test_the_day_of_openalexs_rebuild_does_not_make_the_back_catalogue_new(desk, index):
+    index += [
+        dated(2004587279, "2009-03-01", "2025-10-10"),
+        dated(2103878094, "1998-01-01", "2025-10-27"),
+        dated(4404000000, "2024-11-01", "2025-10-10"),
+        dated(7100000001, "1998-01-01", "2026-03-02"),
+    ]
+    desk.add("openalex", query="falls", since=date(2025, 6, 1))
+    desk.run()
+    assert desk.titles() == [title(4404000000), title(7100000001)]
+
+
+def test_after_the_first_sweep_a_work_is_new_by_its_id_and_not_by_its_dates(desk, index):
+    index += [dated(1, "2019-05-01", "2019-06-01")]
+    desk.add("openalex", query="falls")
+    desk.run()
+    index[:] = [dated(1, "2019-05-01", "2027-01-20"), dated(2, "2019-05-01", "2019-06-01")]
+    desk.run(days_later=30)
+    assert desk.titles() == [title(2)]
 
 
 def test_a_sweep_that_spends_the_budget_goes_on_where_it_stopped(desk, services):

@@ -1,6 +1,7 @@
 """Each source asks its service the right questions, and reads its recorded replies."""
 
 import gzip
+import json
 import re
 from datetime import date
 from hashlib import md5
@@ -9,7 +10,7 @@ import pytest
 
 from streamproc.errors import UserError
 from streamproc.formats.reading import read
-from tests.feeds.services import Reply, article, biorxiv, efetch, esearch, title
+from tests.feeds.services import Reply, article, biorxiv, efetch, esearch, europepmc, title, trials
 
 
 def ids_in(*paths):
@@ -59,13 +60,28 @@ def test_pubmed_is_asked_again_after_an_error_a_cut_or_records_left_out(desk, se
     assert (desk.run().state, desk.titles()) == ("ok", [title(1), title(2), title(3)])
 
 
-@pytest.mark.parametrize(("given", "state", "letters"), [([1, 2], "ok", 1), ([], "failing", 0)])
-def test_pubmed_records_that_never_come_are_accounted_for(desk, services, given, state, letters):
-    services.on("/pubmed/esearch", esearch([1, 2, 3]))
-    services.on("/pubmed/efetch", efetch(*map(article, given)), efetch())
+@pytest.mark.parametrize(("still_listed", "state"), [([], "ok"), ([3], "failing")])
+def test_a_pubmed_record_that_never_comes_must_have_been_deleted(desk, services, still_listed, state):
+    services.on("/pubmed/esearch", esearch([1, 2, 3]), esearch(still_listed))
+    services.on("/pubmed/efetch", efetch(article(1), article(2)), efetch())
     desk.add("pubmed")
-    assert desk.run().state == state
-    assert desk.do(lambda runner: runner.store.count_dead_letters()) == letters
+    assert (desk.run().state, len(desk.papers())) == (state, 2)
+
+
+def test_a_split_pubmed_search_that_drops_one_record_in_two_hundred_fails(desk, services, monkeypatch):
+    monkeypatch.setattr("streamproc.feeds.pubmed.MAX_HITS", 150)
+    services.on("/pubmed/esearch", esearch(range(1, 151), 200), esearch(range(1, 101)), esearch(range(101, 200)))
+    services.on("/pubmed/efetch", fetched)
+    desk.add("pubmed")
+    health = desk.run()
+    assert (health.words, health.progress.complete_to) == ("PubMed gave 199 of its 200 records", None)
+
+
+def test_a_term_that_pubmed_stops_knowing_shows_in_the_feeds_health(desk, services):
+    services.on("/pubmed/esearch", esearch([1], errorlist={"phrasesnotfound": ["exercize", "2027/01/08[crdt]"]}))
+    services.on("/pubmed/efetch", fetched)
+    desk.add("pubmed", query="falls OR exercize")
+    assert desk.run().words.endswith("UTC. PubMed finds no record with exercize.")
 
 
 def serve_updates(services, files):
@@ -101,10 +117,10 @@ def test_update_files_that_are_gone_are_reported(desk, services):
 
 
 def test_europepmc_follows_its_cursor(desk, services, samples):
-    pages = [samples / "europepmc/search_core.json", samples / "europepmc/search_empty.json"]
-    services.on("/europepmc/search", *pages)
+    recorded = json.loads((samples / "europepmc/search_core.json").read_bytes())
+    services.on("/europepmc/search", recorded | {"hitCount": 26}, europepmc([1], 26))
     desk.add("europepmc", query="cancer")
-    assert (desk.run().state, len(desk.papers())) == ("ok", 25)
+    assert (desk.run().state, len(desk.papers())) == ("ok", 26)
     first, second = (request.fields for request in services.requests[:2])
     assert first["query"].startswith("(cancer) AND (FIRST_IDATE:[2027-01-08 TO 2027-01-10] OR ")
     assert first["query"].endswith("AND FIRST_IDATE:[2026-10-10 TO 2027-01-10]))")
@@ -112,11 +128,32 @@ def test_europepmc_follows_its_cursor(desk, services, samples):
     assert second == first | {"cursorMark": "AoIIP4ZawSg1MzEyODI1MA=="}
 
 
+def test_europepmc_is_asked_again_for_days_that_it_indexed_a_week_late(desk, services):
+    services.on("/europepmc", europepmc([]))
+    desk.add("europepmc")
+    desk.run(days_later=9)
+    services.on("/europepmc", lambda asked: europepmc([1] if "[2027-01-08 TO" in asked.fields["query"] else []))
+    assert desk.run(days_later=1).progress.brought == 1
+
+
+def test_clinicaltrials_follows_its_token_and_holds_to_the_first_pages_total(desk, services):
+    services.on("/clinicaltrials/studies", trials([1, 2], 3, "next"), trials([3]), trials([4], 2))
+    desk.add("clinicaltrials", query="AREA[Condition]falls")
+    assert desk.run().state == "ok"
+    assert [paper["id"] for paper in desk.papers()] == ["nct:NCT09000001", "nct:NCT09000002", "nct:NCT09000003"]
+    first, second = (request.fields for request in services.requests)
+    assert first["query.term"] == "AREA[Condition]falls"
+    assert first["filter.advanced"] == "AREA[LastUpdatePostDate]RANGE[2027-01-08,2027-01-10]"
+    assert second == first | {"pageToken": "next"}
+    assert "1 of its 2" in desk.run().words
+
+
 def test_crossref_goes_on_while_an_unchanged_cursor_brings_new_pages(desk, services, samples, monkeypatch):
     monkeypatch.setenv("STREAMPROC_CONTACT_EMAIL", "team@example.org")
     pages = sorted(samples.glob("crossref/works_cursor_page*"))
-    end = {"status": "ok", "message-type": "work-list", "message": {"total-results": 454, "items": []}}
-    services.on("/crossref/works", *pages, end)
+    last = json.loads(pages[-1].read_bytes())
+    last["message"]["total-results"] = 60  # the rest were indexed again during the walk, and so moved to a later day
+    services.on("/crossref/works", *pages[:-1], last, last | {"message": {"total-results": 60, "items": []}})
     desk.add("crossref", query="widget")
     assert desk.run().state == "ok"
     assert {paper["id"] for paper in desk.papers()} == ids_in(*pages)
@@ -141,6 +178,27 @@ def test_biorxiv_is_asked_again_each_month_for_days_that_it_loaded_late(desk, se
     assert [desk.run(days_later=days).progress.brought for days in (0, 15)] == [1, 0]
     services.on("/biorxiv/details/biorxiv/2027-01-08", biorxiv([1, 2], 2))
     assert [desk.run(days_later=days).progress.brought for days in (1, 7)] == [0, 1]
+
+
+@pytest.mark.parametrize("sign", [{"type": "WITHDRAWN"}, {"title": "WITHDRAWN: Something else"}])
+def test_a_withdrawn_preprint_alerts_the_review_that_includes_it(desk, services, sign):
+    included = desk.site.file([{"doi": "10.1101/1", "title": title(1)}])
+    desk.site.run("review", "add", "falls", "--included", included)
+    reply = biorxiv([1], 1)
+    reply["collection"][0] |= sign
+    services.on("/biorxiv", reply)
+    desk.add("biorxiv", query="balance")
+    desk.run()
+    assert [(alert["review_id"], alert["kind"]) for alert in desk.site.rows("alerts")] == [("falls", "retraction")]
+
+
+def test_an_arxiv_paper_is_dated_by_its_first_version(desk, services):
+    record = "<record><arXiv><id>{}</id><created>2027-01-08</created><title>A</title></arXiv></record>"
+    records = "".join(map(record.format, ("1810.09584", "hep-th/9901001", "2701.00001")))
+    services.on("/arxiv", f"<OAI-PMH><ListRecords>{records}</ListRecords></OAI-PMH>")
+    desk.add("arxiv")
+    desk.run()
+    assert [paper["date"] for paper in desk.papers()] == ["2018-10", "1999-01", "2027-01-08"]
 
 
 def test_a_biorxiv_page_without_a_total_is_not_taken_for_the_last(desk, services):
@@ -173,7 +231,7 @@ def test_arxiv_resumes_with_its_token_alone_three_seconds_later(desk, services, 
 )
 def test_a_recorded_error_fails_the_feed(desk, services, samples, service, name, status):
     services.on("/", Reply(samples / name, status))
-    desk.add(service)
+    desk.add(service, query="falls")
     assert (desk.run().state, desk.papers()) == ("failing", [])
 
 
