@@ -1,6 +1,6 @@
 """Finds the bots, the idle readers and the collections that are not worth recommending."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def clean(
     last_seen = logins | {user: max(max(own)[0], logins.get(user, max(own)[0])) for user, own in actions.items()}
     latest = max((seen for seen in last_seen.values() if seen <= now), default=now)
 
-    bots = {user for user, own in actions.items() if _is_bot([at for at, _, _ in own], settings.bot_actions_a_minute)}
+    bots = {user for user, own in actions.items() if _is_bot(own, settings.bot_actions_a_minute)}
     unknown = {one.user for one in interactions if not one.time} - logins.keys()
     idle = {user for user, seen in last_seen.items() if latest - seen > timedelta(settings.idle_days)} - unknown - bots
     removed = bots | idle
@@ -83,7 +83,13 @@ def clean(
     return Cleaned(removed, fresh, counts)
 
 
-def _is_bot(moments: list[datetime], most: int) -> bool:
-    # A date without a time reads as midnight, and a day's reading is no burst.
-    timed = sorted(moment for moment in moments if moment.time() != time())
+def _is_bot(actions: set[tuple[datetime, str, str]], most: int) -> bool:
+    """Whether more than `most` actions fall in one minute.
+
+    Several saves in one second are an imported reading list, and do not count. Nor does an action with a date and no
+    time, which reads as midnight.
+    """
+    saves = Counter(moment.replace(microsecond=0) for moment, _, kind in actions if kind == "save")
+    by_hand = (moment for moment, _, kind in actions if kind != "save" or saves[moment.replace(microsecond=0)] == 1)
+    timed = sorted(moment for moment in by_hand if moment.time() != time())
     return any(later - first < timedelta(minutes=1) for first, later in zip(timed, timed[most:], strict=False))

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from html import unescape
 
 from streamproc.events.paper import Paper
 from streamproc.identity.spelling import words
 from streamproc.jobs.grants.events import Grant
+from streamproc.text.stop_words import STOP_WORDS
 
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _WITHIN_NUMBER = re.compile(r"\s?[-‐-―−/._:]?\s?")
@@ -14,18 +16,54 @@ _MOST_RUNS = 10
 _CORE = re.compile(r"\d?[A-Z][A-Z\d]\d[ -]?([A-Z]{2}[ -]?\d{5,6})\b.*|(\d{6})/[A-Z]/\d\d/[A-Z]|([A-Z]{2}/\w{7})/\d")
 # Digits after these belong to a longer code, such as another funder's R01 CA098051.
 _CODE_BEFORE = re.compile(r"(?:\d[-/.]|\d ?(?!WT)[A-Z]{2}[ -]?|(?<![A-Za-z])(?!WT|NO|ID|GA)[A-Z]{1,2})$")
+_WORD = re.compile(r"[^\W_]+")
+_WITHIN_NAME = re.compile(r"[ \xa0]+|[-‐-–]")
+# Words that stand before a funder's name without being part of it: they introduce it, or end the name before it.
+_BEFORE_A_NAME = """
+acknowledge acknowledged acknowledgement acknowledgements acknowledges acknowledgment acknowledgments additional award
+awards core fellowship financial funded funder funders funding grant grants source sources sponsor support supported
+thank thanks agency association center centre commission council foundation fund health institute institutes
+research society trust university kingdom states
+"""
+_NOT_PART_OF_NAME = STOP_WORDS | set(_BEFORE_A_NAME.split())
+_LONGEST_ACRONYM = 5
 
 
 def acknowledges(paper: Paper, funders: Iterable[str]) -> bool:
-    """Whether the funding text has one of these names, as whole words. An acronym such as WHO must be in capitals."""
-    text = f" {' '.join(words(paper.funding))} "
+    """Whether the funding text has one of these names, as whole words and not as the end of another funder's name.
+
+    An acronym such as WHO must be in capitals.
+    """
+    text = words(paper.funding)
     for funder in map(str.strip, funders):
         if funder.isupper() and funder.isalpha() and len(funder) <= 4:
             if funder in _RUN.findall(paper.funding.replace(".", "")) or funder in _RUN.findall(paper.funding):
                 return True
-        elif (name := " ".join(words(funder)).removeprefix("the ")) and f" {name} " in text:
-            return True
+        elif name := " ".join(words(funder)).removeprefix("the ").split():
+            uses = len(_places(name, text))
+            if uses and uses > _uses_in_longer_names(name, paper.funding):
+                return True
     return False
+
+
+def _places(name: list[str], text: list[str]) -> list[int]:
+    return [at for at, word in enumerate(text) if word == name[0] and text[at : at + len(name)] == name]
+
+
+def _uses_in_longer_names(name: list[str], text: str) -> int:
+    """As "Wellcome" is in "Burroughs Wellcome Fund". A person's name, as in "Sir Henry Wellcome", does not count."""
+    text = unescape(text).replace("&", " and ")
+    found = list(_WORD.finditer(text))
+    folded = ["".join(words(word[0])) for word in found]
+    count = 0
+    for at in filter(None, _places(name, folded)):
+        before, first = found[at - 1][0], found[at][0]
+        is_joined = _WITHIN_NAME.fullmatch(text, found[at - 1].end(), found[at].start())
+        is_acronym = before.isupper() and len(before) <= _LONGEST_ACRONYM
+        is_name = before.isalpha() and (before[0].isupper() or first.islower()) and not is_acronym
+        is_person = at > 1 and folded[at - 2] in ("sir", "dame")
+        count += bool(is_joined) and is_name and not is_person and folded[at - 1] not in _NOT_PART_OF_NAME
+    return count
 
 
 class GrantNumbers:

@@ -43,6 +43,11 @@ class GrantHistory:
         return cls(text, authors, counts, latest, overlap, breadth)
 
     @cached_property
+    def end(self) -> float:
+        """When the last paper of all came out; NaN if unknown."""
+        return float(np.fmax.reduce(self.latest))
+
+    @cached_property
     def by_term(self) -> Matrix:
         return strongest(self.text.T, GRANTS_A_TERM)
 

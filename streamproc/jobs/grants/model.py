@@ -14,7 +14,7 @@ from streamproc.jobs.feedback import Answers, standing
 from streamproc.jobs.grants.catalogue import Catalogue, Described
 from streamproc.jobs.grants.confidence import confidences
 from streamproc.jobs.grants.events import Grant, GrantLink
-from streamproc.jobs.grants.evidence import SHORTLIST, evidence, in_context, shortlist
+from streamproc.jobs.grants.evidence import SHORTLIST, evidence, in_context, may_have_moved, shortlist
 from streamproc.jobs.grants.funding import acknowledges
 from streamproc.jobs.grants.history import GrantHistory
 from streamproc.jobs.grants.people import person
@@ -76,8 +76,8 @@ class GrantModel:
         """The shortlisted grants' rows and confidences, best first, from text, authors and dates alone."""
         grants = shortlist(self.catalogue, self.history, papers, size)
         found = evidence(self.catalogue, self.history, papers, grants)
-        scores = self.ranker.scores(in_context(self.catalogue, grants, found))
-        confidence = confidences(scores, self.calibration)
+        features = in_context(self.catalogue, papers, grants, found)
+        confidence = confidences(self.ranker.scores(features), self.calibration, may_have_moved(features))
         order = np.argsort(-confidence, axis=1, kind="stable")
         return np.take_along_axis(grants, order, 1), np.take_along_axis(confidence, order, 1)
 
@@ -143,7 +143,7 @@ class GrantModel:
                 _whole("past_authors", arrays, names),
                 *(arrays[name] for name in _HISTORY_ARRAYS),
             ),
-            LinkRanker._make(arrays[name] for name in LinkRanker._fields),
+            LinkRanker._make(arrays[name] for name in LinkRanker._fields).with_all_features(),
             arrays["calibration"],
             head["answers"],
             TrainingSummary(**head["summary"]),

@@ -132,6 +132,15 @@ def test_cleaning_removes_and_counts_but_keeps_undated_rows():
     assert library.active_users == ["days only", "undated"]
 
 
+@pytest.mark.parametrize("milliseconds", [0, 7, 300])
+@pytest.mark.parametrize(("kind", "bots"), [("save", 0), ("abstract", 1)])
+def test_a_bulk_import_of_saves_is_no_bot_but_reading_as_fast_is(kind, bots, milliseconds):
+    start = NOW - timedelta(hours=5, minutes=7)
+    times = [start + timedelta(milliseconds=n * milliseconds) for n in range(500)]
+    interactions = [Interaction(user="u", paper=n, kind=kind, time=time) for n, time in enumerate(times)]
+    assert build([], [], interactions, NOW).counts.bots == bots
+
+
 def test_each_kind_weighs_once_and_the_latest_thumb_stands():
     kinds = [("save", None), ("save", None), ("up", NOW), ("down", NOW - timedelta(days=1))]
     library = build(
