@@ -9,7 +9,7 @@ from streamproc.identity.citation import Citation
 from streamproc.identity.places import Pages, is_supplement, issues_agree, page_readings, surviving_end, volume_number
 from streamproc.identity.spelling import words
 
-_JOURNAL_GLOSS = re.compile(r"[(\[=:;/]|\.\s*conference|-the | - ", re.I)
+_JOURNAL_GLOSS = re.compile(r"[(\[=:;/]|[-.]\s*(?=conference|the |official |zeitschrift )| - ", re.I)
 _JOURNAL_FILLERS = frozenset({"the", "of", "and", "in", "for", "on", "de", "la", "et", "und", "fur", "der", "d", "l"})
 _GROUP = re.compile(r"\b(?:group|investigators|collaborat\w+|committee|consortium|trialists|task force)\b", re.I)
 _MAX_JOURNAL_CHARACTERS = 300
@@ -17,6 +17,8 @@ _SHORTEST_OTHER_NAME_WORDS = 3
 _PAGES_GAINED_IN_PRINT = 1.5
 _LONGEST_YEARS_ONLINE_FIRST = 3
 _EARLY_PAGE = 12
+_LARGE_TEAM = 3
+_PAGES_OF_ROUNDING = 2
 _LONG_TITLE_WORDS = 7
 _SHORTEST_OPENING_WORDS = 15
 _SAME_OPENING_RATIO = 85
@@ -59,6 +61,10 @@ class Evidence:
         """Not only the first author agrees, but each one after."""
         names, other_names = self._one.surnames, self._other.surnames
         return len(names) == len(other_names) and all(map(_same_name, names, other_names))
+
+    @property
+    def same_large_team(self) -> bool:
+        return len(self._one.surnames) >= _LARGE_TEAM and self.same_team
 
     @cached_property
     def journal(self) -> bool | None:
@@ -160,6 +166,8 @@ def _readings(citation: Citation, other: Citation) -> list[_Place]:
     volume, issue, pages = volume_number(citation.volume), citation.issue, citation.pages
     if not volume and issue and (issue, pages) == (other.volume, other.issue):  # each slipped one field to the right
         volume, issue, pages = volume_number(issue), pages, ""
+    elif not volume and issue == other.volume != other.issue and other.issue:
+        volume, issue = volume_number(issue), ""
     elif volume == str(citation.year):
         volume = ""
     if issue and issue == other.pages != pages:  # an article number
@@ -191,6 +199,8 @@ def _pages(here: _Place, there: _Place) -> bool | None:
         if not whole or not end:
             return True if here.end and here.end == there.end else None
         return str(whole.last).endswith(end) or (None if whole.length == 1 or whole.is_from_one else False)
+    if one.is_from_one and other.is_from_one and not (here.volume or there.volume):  # all they give is two lengths
+        return abs(one.last - other.last) <= _PAGES_OF_ROUNDING
     if one.first == other.first or (one.last == other.last and not one.is_brief and not other.is_brief):
         return True
     # An online article is cited by its number in one database, and by its length or its printed pages in another.
@@ -244,7 +254,8 @@ def _journal_names(journal: str) -> list[list[str]]:
     """Its name, and then any that follow: "JAMA : the journal of the American Medical Association"."""
     parts = _JOURNAL_GLOSS.split(journal[:_MAX_JOURNAL_CHARACTERS])
     first, *others = ([word for word in words(part) if word not in _JOURNAL_FILLERS] for part in parts)
-    return [first, *(name for name in others if len(name) >= _SHORTEST_OTHER_NAME_WORDS)] if first else []
+    whole = [first + others[0]] if others else []  # "Disability and Rehabilitation: Assistive Technology"
+    return [first, *whole, *(name for name in others if len(name) >= _SHORTEST_OTHER_NAME_WORDS)] if first else []
 
 
 def _abbreviates(short: list[str], full: list[str]) -> bool:

@@ -304,7 +304,8 @@ def _is_borne_out(titles: _Titles, facts: Evidence) -> bool:
         return False  # a group takes one title to several meetings
     if titles.likeness is Likeness.EXTENDED:
         by_journal = facts.journal and titles.length >= _UNMISTAKABLE_WORDS  # else it may name a series
-        placed = facts.same_issue or (facts.year and (facts.volume or facts.abstract or by_journal))
+        by_abstract = facts.abstract and (facts.same_team or facts.journal)
+        placed = facts.same_issue or (facts.year and (facts.volume or by_journal or by_abstract))
         return bool(facts.authors and placed)
     if titles.length >= _UNMISTAKABLE_WORDS:
         return bool(facts.authors or facts.abstract or facts.same_issue or (facts.year and facts.journal))
@@ -321,7 +322,8 @@ def _judge_short(titles: _Titles, facts: Evidence) -> Verdict:
     on_one_page = facts.same_place and (facts.own_page or facts.volume)
     if on_one_page and (facts.authors or (facts.journal and (facts.whole_range or is_telling))):
         return Verdict.LIKELY
-    if is_telling and facts.authors and facts.same_issue and facts.abstract is not False:
+    in_one_place = facts.same_issue or (facts.year and facts.same_large_team and not facts.supplements)
+    if is_telling and facts.authors and in_one_place and facts.abstract is not False:
         return Verdict.LIKELY
     if titles.likeness is Likeness.SAME and facts.abstract and (facts.year or (facts.authors and is_telling)):
         return Verdict.LIKELY
