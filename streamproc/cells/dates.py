@@ -11,6 +11,7 @@ DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d/.-])"
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|2[01])\d\d(?!\d)", re.ASCII)
+_YEARS = {str(year): year for year in range(1900, 2100)}
 _SHORT_YEAR = re.compile(r"\d\d?([-/. ])(?:\d\d?|[A-Za-z]{3})\1(\d\d)(?![\d/.:-])", re.ASCII)
 _SPREADSHEET_DAY = re.compile(r"([2-5]\d{4})(?:\.\d+)?", re.ASCII)
 _YEAR_FIRST = re.compile(r"\d{4}[-/.年] ?(\d\d?)(?:[-/.月] ?(\d\d?))?(?!\d)|\d{4}(\d\d)(\d\d)(?!\d)", re.ASCII)
@@ -25,6 +26,8 @@ _LONGEST = 100
 
 
 def find_year(text: str) -> int | None:
+    if text in _YEARS:
+        return _YEARS[text]
     found = _YEAR.search(text)
     if not found and len(digits := whole_number(text)) in (4, 8):  # 2,020 or 20200131
         found = _YEAR.match(digits[:4])

@@ -49,8 +49,9 @@ def _interpret(fields: Fields, notes: str) -> None:
     if "source" in fields or "citation" in fields:
         _read_source_line(fields)
     _read_identifiers(fields, notes)
-    marked = _ID_MARK.search("\n".join([*fields["accession"], notes]) if "accession" in fields else notes)
-    if marked:
+    if "accession" in fields:
+        notes = "\n".join([*fields["accession"], notes])
+    if marked := "streamproc-id:" in notes and _ID_MARK.search(notes):
         fields["id"] = unquote(marked[1])
     _read_text(fields, is_ours=bool(marked))
     _read_date(fields)
@@ -132,7 +133,7 @@ def _read_identifiers(fields: Fields, notes: str) -> None:
     fields["pmid"] = pmid or _pmid_elsewhere(fields, links, notes)
     identifiers = {}
     for number in (*fields.get("accession", ()), fields.get("id", "")):
-        if (found := _ACCESSION.fullmatch(number)) and found.lastgroup:
+        if not number.isdigit() and (found := _ACCESSION.fullmatch(number)) and found.lastgroup:
             identifiers[found.lastgroup] = found[found.lastgroup]
     if not fields["pmid"] and (registration := _registration(fields, links)):
         identifiers[registration[0]] = registration[1]

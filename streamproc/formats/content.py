@@ -7,13 +7,15 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any, AnyStr, BinaryIO
+from typing import Any, AnyStr
 
 from streamproc.formats.decoding import decoded
 from streamproc.formats.records import FormatError
 from streamproc.formats.summary import FileSummary
 
-BLOCK_BYTES = 1 << 18
+HEAD_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 15
+"""Small enough that a block's text stays in the processor's cache from one step to the next."""
 MAX_PIECE_BYTES = 64_000_000
 """The most that is held at once: one line, or one JSON reply."""
 MAX_EXPANSION = 200
@@ -32,19 +34,18 @@ def refuse_bomb(packed: int, unpacked: int) -> None:
 class _CountedFile(io.RawIOBase):
     """Counts what is read, since a pipe cannot tell its position."""
 
-    def __init__(self, file: BinaryIO, on_progress: Callable[[int], None] | None) -> None:
+    def __init__(self, file: io.BufferedIOBase, on_progress: Callable[[int], None] | None) -> None:
         self._file, self._on_progress, self.consumed = file, on_progress, 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
-        buffer[: len(data)] = data
-        self.consumed += len(data)
+        size: int = self._file.readinto(buffer)
+        self.consumed += size
         if self._on_progress:
             self._on_progress(self.consumed)
-        return len(data)
+        return size
 
 
 class FileContent:
@@ -55,7 +56,7 @@ class FileContent:
 
     def __init__(
         self,
-        file: BinaryIO,
+        file: io.BufferedIOBase,
         summary: FileSummary,
         encoding: str | None = None,
         on_progress: Callable[[int], None] | None = None,
@@ -126,7 +127,7 @@ def _unpack(counted: _CountedFile) -> Iterator[bytes]:
     stream = gzip.GzipFile(fileobj=buffered) if buffered.peek(2).startswith(b"\x1f\x8b") else buffered
     unpacked = 0
     try:
-        while block := stream.read(BLOCK_BYTES):
+        while block := stream.read(BLOCK_BYTES if unpacked else HEAD_BYTES):
             unpacked += len(block)
             refuse_bomb(counted.consumed, unpacked)
             yield block

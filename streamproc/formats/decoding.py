@@ -9,7 +9,7 @@ from itertools import chain
 from streamproc.formats.records import FormatError, read_ahead
 from streamproc.formats.summary import FileSummary
 
-_BLOCKS_AHEAD = 32
+_BLOCKS_AHEAD = 128
 """How much is checked before any of it is handed on, so that a file of the usual size is refused whole."""
 _SAMPLE_BYTES = 1_000_000
 
@@ -42,7 +42,7 @@ def _texts(blocks: Iterator[bytes], encoding: str | None, summary: FileSummary) 
     for block in blocks:
         if encoding or not block.isascii() or b"\0" in block:
             break
-        line += block.count(b"\n")
+        line += _line_ends(block)
         yield block.decode()  # ASCII says nothing about the encoding
     else:
         return
@@ -53,25 +53,23 @@ def _texts(blocks: Iterator[bytes], encoding: str | None, summary: FileSummary) 
         try:
             text = decoder.decode(block)
         except UnicodeError as error:
-            raise _not_in(chosen, line + block.count(b"\n", 0, getattr(error, "start", 0))) from None
-        line += block.count(b"\n")
+            raise _not_in(chosen, line + _line_ends(block[: getattr(error, "start", 0)])) from None
         if summary.guessed_encoding and len(text) == len(block) and (end := _end_of_utf8(block)):
-            raise _mixed(line - block.count(b"\n", end))
+            raise _mixed(line + _line_ends(block[:end]))
+        line += _line_ends(block)
         yield text.replace("\0", "") if b"\0" in block else text  # fixed-width exports pad with them
     summary.may_be_cut_off |= bool(decoder.getstate()[0])  # it ends inside a character
 
 
+def _line_ends(block: bytes) -> int:
+    return len(block) - len(block.replace(b"\n", b""))  # several times faster than `count`
+
+
 def _choose(ahead: list[bytes], line: int, summary: FileSummary) -> str:
     """UTF-8 if the bytes are that, and otherwise chardet's guess. `line` is where they start."""
-    decoder, invalid_at = codecs.getincrementaldecoder("utf-8")(), None
-    for block in ahead:
-        try:
-            decoder.decode(block)
-        except UnicodeDecodeError as error:
-            invalid_at = line + block.count(b"\n", 0, error.start)
-            break
-        line += block.count(b"\n")
-    if invalid_at is None and b"\0" not in ahead[0][:4]:
+    valid = _valid_utf8(ahead)
+    is_wide = b"\0" in ahead[0][:4]  # as in UTF-16
+    if valid == sum(map(len, ahead)) and not is_wide:
         return "utf-8"
 
     from chardet import detect
@@ -80,13 +78,25 @@ def _choose(ahead: list[bytes], line: int, summary: FileSummary) -> str:
     guess = detect(sample, max_bytes=_SAMPLE_BYTES, prefer_superset=True, no_match_encoding=None)["encoding"]
     if guess and guess.lower().startswith(("utf-16", "utf-32")):
         return guess
-    if not guess or b"\0" in sample[:4]:
+    if not guess or is_wide:
         raise FormatError("the format is not recognised: it is not text in any known encoding. Export it as RIS")
     has_wide_letters = len(sample.decode(guess, "replace")) < len(sample)  # they look like UTF-8 here and there
     if guess.lower().startswith("utf-8") or (not has_wide_letters and _end_of_utf8(sample)):
-        raise _mixed(invalid_at or line)
+        raise _mixed(line + _line_ends(sample[:valid]))
     summary.guessed_encoding = codecs.lookup(guess).name
     return guess
+
+
+def _valid_utf8(blocks: list[bytes]) -> int:
+    """How many bytes come before the first that UTF-8 does not allow."""
+    decoder, valid = codecs.getincrementaldecoder("utf-8")(), 0
+    for block in blocks:
+        try:
+            decoder.decode(block)
+        except UnicodeDecodeError as error:
+            return valid + len(block) - len(error.object) + error.start
+        valid += len(block)
+    return valid
 
 
 def _end_of_utf8(block: bytes) -> int:

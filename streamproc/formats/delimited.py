@@ -9,7 +9,7 @@ from itertools import islice
 
 from streamproc.formats.content import FileContent
 from streamproc.formats.records import FormatError, Unreadable, excerpt
-from streamproc.formats.tables import HEADER_ROWS, Cells, Header, Score, best_header, plain_header
+from streamproc.formats.tables import HEADER_ROWS, SURE_SCORE, Cells, Header, Score, best_header, plain_header
 
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 """The start of a cell that is written with an apostrophe before it, lest a spreadsheet run it."""
@@ -26,13 +26,17 @@ def delimited_header(preview: str, score: Score) -> Header | None:
     """The line and delimiter that give the best header."""
     lines = [pair for pair in enumerate(preview.split("\n", HEADER_ROWS)[:HEADER_ROWS], 1) if pair[1].strip()]
     headers = []
-    for delimiter in _DELIMITERS:
+    for delimiter in sorted(_DELIMITERS, key=preview[:10_000].count, reverse=True):
         rows = ((number, _loose_cells(line, delimiter)) for number, line in lines)
         # Further down, a word such as "Abstract" alone on its line is a heading in prose.
         candidates = ((number, cells) for number, cells in rows if len(cells) > 1 or number == lines[0][0])
         if header := best_header(candidates, score):
             headers.append(header._replace(delimiter=delimiter))
-    return max(headers, key=lambda header: (header.score, -header.line, len(header.cells)), default=None)
+            if header.score >= SURE_SCORE:
+                break
+    return max(
+        headers, key=lambda it: (it.score, -it.line, len(it.cells), -_DELIMITERS.index(it.delimiter)), default=None
+    )
 
 
 def plain_delimited_header(preview: str) -> Header | None:
@@ -109,7 +113,7 @@ def delimited_cells(content: FileContent, header: Header) -> Iterator[Cells | Un
                 cells = _mended(feed, header)
         if cells is None:
             yield Unreadable(number, "a quotation mark is not closed, or the row is too long", excerpt(taken[0]))
-        elif "'" in (text := "".join(taken)) and _ESCAPED_FORMULA.search(text):
+        elif (at := (text := "".join(taken)).find("'")) >= 0 and _ESCAPED_FORMULA.search(text, at, text.rfind("'") + 2):
             yield number, [cell[1:] if cell[:1] == "'" and FORMULA.match(cell, 1) else cell for cell in cells]
         else:
             yield number, cells

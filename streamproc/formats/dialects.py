@@ -23,10 +23,13 @@ _OVID_DATABASE = re.compile(r"^Database: (.*)", re.MULTILINE)
 
 def find_dialect(preview: str) -> tuple[int, Dialect] | None:
     """The dialect whose signature comes first, and the number of the line that has it."""
-    found = [(match.start(), it) for it in _DIALECTS if (match := re.search(f"^(?:{it.signature})", preview, re.M))]
-    if not found:
-        return next(((1, it) for it, title in _WITHOUT_TYPES if re.search(title, preview, re.MULTILINE)), None)
-    position, dialect = min(found, key=lambda pair: pair[0])
+    text = f"\n{preview}"  # a search for a line end is much faster than one for ^
+    first = re.search("\n(?:" + "|".join(f"({it.signature})" for it in _DIALECTS) + ")", text, re.MULTILINE)
+    if not first or not first.lastindex:
+        return next(
+            ((1, dialect) for dialect, titles in _WITHOUT_TYPES if any(title in text for title in titles)), None
+        )
+    position, dialect = first.start(), _DIALECTS[first.lastindex - 1]
     if dialect.vocabulary is vendors.OVID and (named := _OVID_DATABASE.search(preview, 0, position)):
         dialect = replace(dialect, mend=partial(_mend_ovid, database=named[1]))
     return preview.count("\n", 0, position) + 1, dialect
@@ -123,8 +126,8 @@ RIS = Dialect(
     signature=r"[ \t]*TY[ \t]{0,4}[-–]",
     # A wrapped line may start "CI - " or "T2-weighted". So a tag that is spaced unlike its file's others, as one
     # typed by hand is, counts only if it is no usual abbreviation and a space follows its dash.
-    tag=r"[ \t]{0,8}([A-Z][A-Z0-9](?=  -)|ER(?=[ \t–-]*(?:\n|\Z))"
-    r"|(?:T[IY]|A[BU1]|N2|PY|Y1|DO|KW|J[OF])(?=[ \t]{0,4}[-–] ))[ \t]{0,4}[-–]? ?",
+    tag=r"[ \t]*+([A-Z][A-Z0-9])(?:  - ?|(?<=ER)[ \t–-]*+(?=\n|\Z)"
+    r"|(?<=T[IY]|A[BU1]|N2|PY|Y1|DO|KW|J[OF])[ \t]{0,4}[-–] )",
     vocabulary=vendors.RIS,
     starts=("TY",),
     titles=("TI", "T1"),
@@ -254,5 +257,5 @@ _DIALECTS = (
     *(RIS, _MEDLINE, _WEB_OF_SCIENCE, _ENDNOTE, _REFWORKS, _OVID_TAGGED, _OVID_BRS, _OVID_LABELLED),
     *(_EMBASE_LABELLED, _NOTEEXPRESS, _CNKI, _COCHRANE, _EBSCO),
 )
-_WITHOUT_TYPES = ((RIS, r"^(?:TI|T1)  - "), (_ENDNOTE, r"^%T \S"))
+_WITHOUT_TYPES = ((RIS, ("\nTI  - ", "\nT1  - ")), (_ENDNOTE, ("\n%T ",)))
 """A file whose records have no type is known by a title's tag."""

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from streamproc.errors import UserError
+from streamproc.events.paper import Notice
 from streamproc.formats import tables
 from streamproc.formats.columns import layout_of, paper_columns, read_table
 from streamproc.formats.content import FileContent
@@ -18,7 +19,7 @@ from streamproc.formats.dialects import find_dialect
 from streamproc.formats.id_list import is_id_list, read_id_list
 from streamproc.formats.json_records import read_json
 from streamproc.formats.json_text import json_values, starts_as_json
-from streamproc.formats.records import FormatError, Item, Reading, Unreadable, excerpt
+from streamproc.formats.records import FormatError, Item, Unreadable, excerpt
 from streamproc.formats.summary import FileSummary
 from streamproc.formats.tagged import read_tagged
 from streamproc.formats.vendors import OVID
@@ -30,7 +31,7 @@ _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _JSON_LINE = re.compile(r'^\{ ?".*\}\s*?$', re.M)
 _XML_START = re.compile(r"\s*<[?!a-zA-Z]")
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]{0,100}encoding=["'](?!utf)([\w-]{1,40})""", re.IGNORECASE)
-_BIBTEX_ENTRY = re.compile(r"^[ \t]*@[a-zA-Z]+[ \t]*[{(]", re.M)
+_BIBTEX_ENTRY = re.compile(r"\n[ \t]*@[a-zA-Z]+[ \t]*[{(]")
 _NO_PAPER_COLUMNS = "no header names a title, abstract, DOI or PMID column"
 
 Progress = Callable[[int], None]
@@ -45,7 +46,7 @@ class Records(Iterator[Item]):
     """
 
     def __init__(
-        self, open_file: Callable[[], BinaryIO], name: str, encoding: str | None, on_progress: Progress | None
+        self, open_file: Callable[[], io.BufferedIOBase], name: str, encoding: str | None, on_progress: Progress | None
     ) -> None:
         self.summary = summary = FileSummary()
 
@@ -91,7 +92,7 @@ def _errors_naming(name: str) -> Iterator[None]:
 def _counted(items: Iterator[Item], summary: FileSummary) -> Iterator[Item]:
     unreadable = 0
     for item in items:
-        if isinstance(item, Reading | Unreadable) and item.paper:
+        if not isinstance(item, Notice) and item.paper is not None:
             summary.count(item.paper)
             unreadable = 0
         elif isinstance(item, Unreadable) and (unreadable := unreadable + 1) > MOST_UNREADABLE_IN_A_ROW:
@@ -123,7 +124,7 @@ def _papers(content: FileContent) -> Iterator[Item]:
 def _text_papers(content: FileContent, preview: str) -> Iterator[Item]:
     """A cell may quote a tagged record, and a search strategy may look like a header: what comes first decides."""
     tagged_line, dialect = find_dialect(preview) or (tables.HEADER_ROWS + 1, None)
-    entry = _BIBTEX_ENTRY.search(preview)
+    entry = _BIBTEX_ENTRY.search(f"\n{preview}")
     entry_line = preview.count("\n", 0, entry.start()) + 1 if entry else None
     above = min(tagged_line, entry_line or tagged_line) - 1
     header = delimited_header("\n".join(preview.split("\n", above)[:above]), paper_columns)

@@ -69,14 +69,13 @@ def _raising(error: FormatError) -> Iterator[Any]:
     raise error
 
 
-def paper_of(fields: Mapping[str, Any]) -> Paper:
+def paper_of(fields: dict[str, Any]) -> Paper:
     """A paper from the fields that a reader found, noting a retraction that its title or type gives away."""
-    known = {name: value for name, value in fields.items() if value}
-    if _says_retracted(known) and (notice := notice_about("retraction", known)):
-        given = known.get("notices", [])
+    if _says_retracted(fields) and (notice := notice_about("retraction", fields)):
+        given = notices if isinstance(notices := fields.get("notices"), list) else []
         if not any(isinstance(other, dict) and other.get("kind") == "retraction" for other in given):
-            known["notices"] = [*given, *notice]
-    return validate(Paper, known)
+            fields = {**fields, "notices": [*given, *notice]}
+    return validate(Paper, fields)
 
 
 def notice_about(kind: str, paper: Mapping[str, Any], date: str = "") -> list[dict[str, str]]:
@@ -89,12 +88,17 @@ def _says_retracted(fields: Mapping[str, Any]) -> bool:
     if str(fields.get("title")).startswith(("RETRACTED:", "RETRACTED ARTICLE:", "Retracted:")):
         return True
     kinds = fields.get("publication_types")
-    return kinds is not None and any(str(kind).lower() in ("retracted publication", "retracted") for kind in kinds)
+    return type(kinds) is list and any(str(kind).lower() in ("retracted publication", "retracted") for kind in kinds)
 
 
-def check(paper: Paper, votes: tuple[Vote, ...] = (), size: int = MAX_EVENT_BYTES) -> None:
-    """Refuse a paper that cannot travel. `size` is that of its source, if known: a small one needs no measuring."""
-    if not votes and paper.is_bare:
+def check(paper: Paper, size: int = MAX_EVENT_BYTES) -> None:
+    """Refuse a paper that cannot travel."""
+    if paper.is_bare:
         raise InvalidEventError(NEEDS_CONTENT)
+    check_size(paper, size)
+
+
+def check_size(paper: Paper, size: int) -> None:
+    """`size` is that of the paper's source: a small one needs no measuring."""
     if size * 4 > MAX_EVENT_BYTES and len(orjson.dumps(plain(paper))) > MAX_EVENT_BYTES:
         raise InvalidEventError(TOO_LARGE)

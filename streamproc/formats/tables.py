@@ -15,6 +15,9 @@ Score = Callable[[Sequence[str]], int]
 HEADER_ROWS = 200
 """How far down a header is looked for. Embase puts the whole search strategy above it."""
 
+SURE_SCORE = 5
+"""No title or note above a table names so many fields, so a row that does is its header."""
+
 _FOOTERS = ("total", "totals", "```", "citations that are not yet labeled by anyone")
 _WORD = re.compile(r"[^\W_]+")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -42,9 +45,13 @@ def column_name(cell: str) -> str:
 
 
 def best_header(rows: Iterable[Cells], score: Score) -> Header | None:
-    headers = (Header(score(list(map(column_name, cells[:1000]))), line, cells) for line, cells in rows)
-    best = max(headers, key=lambda header: header.score, default=None)
-    return best if best and best.score else None
+    best = Header(0, 0, [])
+    for line, cells in rows:
+        if (found := score(list(map(column_name, cells[:1000])))) > best.score:
+            best = Header(found, line, cells)
+        if best.score >= SURE_SCORE:
+            break
+    return best if best.score else None
 
 
 def plain_header(rows: Sequence[Cells]) -> Header | None:

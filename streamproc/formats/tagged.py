@@ -13,7 +13,6 @@ from streamproc.formats.vocabulary import LONGEST_NO_VALUE, NO_VALUE, Fields, Ta
 
 _MAX_RECORD_LETTERS = 4_000_000  # affiliations and cited works make a record far larger than its paper
 _LINE_COST = 40  # what a short line takes in memory, in letters
-_MAX_LINES = _MAX_RECORD_LETTERS // _LINE_COST
 _BETWEEN_RECORDS = re.compile(r"\d+\.$|Link to the |Record #\d|<\d+>$|Provider: |Content: |[-_]{5,}$")
 
 
@@ -21,7 +20,7 @@ _BETWEEN_RECORDS = re.compile(r"\d+\.$|Link to the |Record #\d|<\d+>$|Provider: 
 class Dialect:
     name: str
     signature: str
-    """A regular expression for a line that gives the format away."""
+    """A regular expression for a line that gives the format away. It has no groups."""
     tag: str
     """A regular expression for the start of a line that has a tag. Its one group is the tag."""
     vocabulary: Vocabulary
@@ -53,23 +52,20 @@ class _Record:
         self.line = self.next_line = line
         self.tags: Tags = {}
         self.size = 0
-        self.has_start = self.has_end = self.has_gap = self.ends_in_gap = False
+        self.is_too_large = self.has_start = self.has_end = self.has_gap = self.ends_in_gap = False
         self.last_tag = ""
         self._dialect = dialect
 
-    @property
-    def is_too_large(self) -> bool:
-        return self.size + _LINE_COST * (self.next_line - self.line) > _MAX_RECORD_LETTERS
-
     def add(self, tags: list[str], texts: list[str]) -> None:
-        self.has_start |= tags[0] in self._dialect.starts
         self.next_line += len(tags)
         self.size += sum(map(len, texts))
         self.last_tag, self.ends_in_gap = tags[-1], False
-        held = {} if self.size > _MAX_RECORD_LETTERS or self.next_line - self.line > _MAX_LINES else self.tags
+        if self.size + _LINE_COST * (self.next_line - self.line) > _MAX_RECORD_LETTERS:
+            self.is_too_large = True
+        held = {} if self.is_too_large else self.tags
         for tag, text in zip(tags, texts, strict=True):
             if "\n" in text:
-                if found := self._unwrap(tag, text, is_last=text is texts[-1]):
+                if found := self._unwrap(tag, text, text is texts[-1]):
                     held.setdefault(tag, []).extend(found)
             elif len(text := text.strip()) > LONGEST_NO_VALUE or text not in NO_VALUE:
                 if not text.isascii():
@@ -80,12 +76,13 @@ class _Record:
                     held[tag] = [text]
 
     def _unwrap(self, tag: str, text: str, is_last: bool) -> list[str]:
-        lines = list(map(str.strip, tidied(text).split("\n")))
+        lines = [*map(str.strip, (text if text.isascii() else tidied(text)).split("\n"))]
         self.next_line += len(lines) - 1
-        if "" in lines[1:]:
-            lines = _without_counters(lines)
-            self.has_gap, self.ends_in_gap = True, is_last and not lines[-1]
-        lines = list(filter(None, lines))
+        if "" in lines:
+            if "" in lines[1:]:
+                lines = _without_counters(lines)
+                self.has_gap, self.ends_in_gap = True, is_last and not lines[-1]
+            lines = list(filter(None, lines))
         if tag in self._dialect.listed:
             return lines
         text = self._dialect.line_break.join(lines)
@@ -140,6 +137,7 @@ def _records(blocks: Iterable[str], dialect: Dialect) -> Iterator[_Record]:
                 yield record
             record = _Record(record.next_line, dialect)
         if tags:
+            record.has_start |= tags[0] in dialect.starts
             record.add(tags, texts)
     if record.size or record.has_start:
         yield record

@@ -73,7 +73,7 @@ def split_cells(fields: dict[str, Any]) -> None:
 
 def split_terms(text: str) -> list[str]:
     """The items of a cell that holds a list."""
-    if (items := _list_literal(text)) is not None:
+    if text[:1] == "[" and (items := _list_literal(text)) is not None:
         return items
     for mark in ";|\n；":
         if mark in text:
@@ -83,7 +83,7 @@ def split_terms(text: str) -> list[str]:
 
 def split_names(text: str) -> list[str]:
     """The people in a cell, where a comma may part two of them or one's family and given names."""
-    if (names := _list_literal(text)) is not None:
+    if text[:1] == "[" and (names := _list_literal(text)) is not None:
         return names
     text = _AND_OTHERS.sub("", text) if text.endswith(("...", "…", "et al.", "et al")) else text
     if ";" in text or "|" in text or "；" in text:
@@ -106,7 +106,7 @@ def _split_at_commas(text: str) -> list[str]:
 
 
 def _split(text: str, mark: str) -> list[str]:
-    return [item for part in text.split(mark) if (item := part.strip())]
+    return [*filter(None, map(str.strip, text.split(mark)))]
 
 
 def _list_literal(text: str) -> list[str] | None:
@@ -132,9 +132,12 @@ def one_line(text: str) -> str:
 
 
 def has_markup(text: str) -> bool:
-    if "&" in text and _ENTITY.search(text):
+    if "&" in text and _ENTITY.search(text, text.find("&")):
         return True
-    return "<" in text and bool(_INLINE_TAG.search(text) or _OTHER_TAG.search(text))
+    if "<" not in text or ">" not in text:
+        return False
+    start, end = text.find("<"), text.rfind(">") + 1
+    return bool(_INLINE_TAG.search(text, start, end) or _OTHER_TAG.search(text, start, end))
 
 
 def without_markup(text: str | None) -> str:

@@ -9,7 +9,7 @@ import orjson
 from streamproc.events.decision import Verdict, Vote
 from streamproc.events.paper import NEEDS_CONTENT, Paper
 from streamproc.events.wire import InvalidEventError, digest, plain, validate
-from streamproc.formats.records import Reading, Unreadable, check, excerpt
+from streamproc.formats.records import Reading, Unreadable, check, check_size, excerpt
 
 LABEL_COLUMNS = (
     *("asreview_label", "final_included", "included_final", "label_included", "included_label", "included_flag"),
@@ -19,7 +19,7 @@ LABEL_COLUMNS = (
 """Of several that are filled in, the first counts. Ours is last: another tool's word was added after it."""
 SUMMARY_COLUMNS = ("decision", "reviewer", "reason", "note")
 
-_VOTE_COLUMNS = frozenset((*LABEL_COLUMNS, "votes", "consensus"))
+_VOTE_COLUMNS = frozenset((*LABEL_COLUMNS, "votes"))
 
 _WORDS: dict[Verdict | None, str] = {
     "include": "1,true,t,yes,y,include,included,inclusion,in,relevant,accept,accepted,eligible,wahr,vrai,ja,oui",
@@ -48,21 +48,20 @@ def reading(
     try:
         votes = votes_in(labels, notes)
     except InvalidEventError as error:
-        check(paper, (), size)
+        check(paper, size)
         return Unreadable(line, str(error), excerpt(paper.title or paper.id), paper)
     if not votes and not paper.title and paper.is_bare:
         return Unreadable(line, NEEDS_CONTENT, excerpt({name: value for name, value in raw.items() if value}), paper)
-    check(paper, votes, size)
+    check_size(paper, size)
     return Reading(paper, line, votes, raw)
 
 
 def votes_in(fields: Mapping[str, Any], notes: str = "") -> tuple[Vote, ...]:
     """A record's decisions. Raises InvalidEventError for one that is not understood."""
-    has_noted_vote = "ASReview_" in notes or "RAYYAN-" in notes or "Exclusion reason:" in notes
-    if not has_noted_vote and _VOTE_COLUMNS.isdisjoint(fields):
-        return ()
     if "consensus" in fields and "internal_id" in fields:
         return _abstrackr_votes(fields)
+    if not _has_label(fields) and not ("ASReview_" in notes or "RAYYAN-" in notes or "Exclusion reason:" in notes):
+        return ()
     ours = _own_votes(fields.get("votes"))
     noted = _rayyan_votes(notes) or _covidence_vote(notes) if notes else ()
     # Beside Rayyan's or Covidence's word, an ASReview note is the one that went out with the record.
@@ -72,6 +71,11 @@ def votes_in(fields: Mapping[str, Any], notes: str = "") -> tuple[Vote, ...]:
     elif ours:  # edited since we exported it: a new decision, even if the same one was imported before
         labelled = (labelled[0].model_copy(update={"id": digest(str(ours), str(labelled))}),)
     return labelled + noted
+
+
+def _has_label(fields: Mapping[str, Any]) -> bool:
+    labels = _VOTE_COLUMNS.intersection(fields)
+    return bool(labels) and [*map(fields.get, labels)].count("") < len(labels)
 
 
 def summary(votes: Sequence[Vote]) -> dict[str, str]:

@@ -19,3 +19,14 @@ def papers(items):
         return [item.paper for item in found]
 
     return read
+
+
+@pytest.fixture
+def blocks_of(monkeypatch):
+    """Read files in blocks of this size, so that a small one shows what happens where blocks meet."""
+
+    def set_size(size):
+        for name in ("HEAD_BYTES", "BLOCK_BYTES"):
+            monkeypatch.setattr(f"streamproc.formats.content.{name}", size)
+
+    return set_size

@@ -66,11 +66,11 @@ def test_a_file_in_two_encodings_is_refused_before_any_record(order, between):
 
 
 @pytest.mark.parametrize("order", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_a_second_encoding_is_refused_however_late_it_comes(monkeypatch, order):
-    monkeypatch.setattr("streamproc.formats.content.BLOCK_BYTES", 100)
+def test_a_second_encoding_is_refused_however_late_it_comes(blocks_of, order):
+    blocks_of(100)
     first, second = (RIS.format(GERMAN).encode(encoding) for encoding in order)
-    with pytest.raises(UserError, match=r"line 402 .*encoding"):
-        titles(first * 100 + second)
+    with pytest.raises(UserError, match=r"line 802 .*encoding"):
+        titles(first * 200 + second)
 
 
 def test_a_named_encoding_is_used_strictly():

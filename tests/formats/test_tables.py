@@ -124,8 +124,8 @@ def test_the_other_dates_in_a_column_tell_day_from_month(papers, others, expecte
     assert [paper.date for paper in found] == [expected, *["2020-11-25"] * len(others)]
 
 
-def test_the_rows_before_a_cut_are_read(monkeypatch):
-    monkeypatch.setattr("streamproc.formats.content.BLOCK_BYTES", 64)
+def test_the_rows_before_a_cut_are_read(blocks_of):
+    blocks_of(64)
     found = []
     with pytest.raises(UserError, match="cut off"):
         found.extend(read_bytes(gzip.compress(b"title,date\n" + b"Tea,2020\n" * 50)[:-6], "made-up"))

@@ -133,10 +133,10 @@ def test_a_field_before_the_type_stays_with_its_record(papers):
 
 
 @pytest.mark.parametrize("size", [40, 41, 57, 100])
-def test_where_a_block_ends_changes_nothing(items, monkeypatch, size):
+def test_where_a_block_ends_changes_nothing(items, blocks_of, size):
     content = (FIRST + "\n2.\n" + SECOND.replace("Second.", "Second,\nwrapped\n\nand more.") + "KW  - late\n\n") * 9
     whole = items(content)
-    monkeypatch.setattr("streamproc.formats.content.BLOCK_BYTES", size)
+    blocks_of(size)
     assert items(content) == whole
     assert [item.line for item in whole[:3]] == [1, 7, 16]
 
