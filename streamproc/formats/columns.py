@@ -35,17 +35,21 @@ _ANY = Layout("", vendors.COLUMNS)
 _WEB_OF_SCIENCE = Layout("Web of Science", vendors.WEB_OF_SCIENCE)
 _OVID = Layout("Ovid", vendors.OVID, ovid.mend)
 _TRIALS = Layout("Trial register", vendors.TRIAL_REGISTERS)
-_OVID_COLUMNS = {"orn", "vn", "ui", "xl", "uniqueidentifier", "authorsfullname", "meshsubjectheadings", "keyconcepts"}
+_ONLY_IN_OVID = {"orn", "vn", "ui", "xl", "uniqueidentifier", "authorsfullname", "meshsubjectheadings", "keyconcepts"}
+_TRIAL_NUMBERS = {"nctnumber", "nctid", "trialid", "mainid"}
+_NOT_IN_REGISTERS = {"abstract", "authors", "journal", "year", "doi", "pmid"}
 
 
 def layout_of(columns: Iterable[str]) -> Layout:
     names = set(map(plain_name, columns))
-    if names & _OVID_COLUMNS or ({"ti", "so"} <= names and names & {"db", "yr", "mh", "an"} and "py" not in names):
+    if names & _ONLY_IN_OVID and names & {"ti", "so", "source"}:
         return _OVID
-    if {"pt", "ti", "so"} <= names:
-        return _WEB_OF_SCIENCE
-    is_register = names & {"nctnumber", "nctid", "trialid", "mainid"} and names.isdisjoint(("abstract", "doi", "pmid"))
-    return _TRIALS if is_register else _ANY
+    if {"ti", "so"} <= names:
+        if names & {"db", "yr", "mh", "an"} and "py" not in names:
+            return _OVID
+        if "pt" in names:
+            return _WEB_OF_SCIENCE
+    return _TRIALS if names & _TRIAL_NUMBERS and names.isdisjoint(_NOT_IN_REGISTERS) else _ANY
 
 
 def fields_of(columns: Iterable[str]) -> dict[str, str]:

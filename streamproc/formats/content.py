@@ -76,7 +76,8 @@ class FileContent:
 
     @cached_property
     def _text(self) -> Iterator[str]:
-        for text in decoded(self.blocks(), self.encoding, self.summary):
+        for block in decoded(self.blocks(), self.encoding, self.summary):
+            text = block.replace("\xa0", " ")
             self.tail = (self.tail + text[-1000:])[-1000:]
             yield text
 
@@ -89,7 +90,7 @@ class FileContent:
         return chain([self.head], self._rest)
 
     def text(self) -> Iterator[str]:
-        """Blocks of text, with every line ending in a line feed."""
+        """Blocks of text, with every line ending in a line feed, and spaces for a web page's no-break spaces."""
         return chain([self.preview], self._text)
 
     def lines(self) -> Iterator[str]:

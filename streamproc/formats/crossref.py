@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from streamproc.cells.dates import find_date, find_year
+from streamproc.cells.values import cell
 from streamproc.events.paper import Paper, find_doi
 from streamproc.formats.records import error_reply, notice_about, paper_of
 from streamproc.formats.reference_types import ris_type
@@ -47,9 +48,9 @@ def to_paper(work: Mapping[str, Any]) -> Paper:
         "year": find_year(date),
         "date": date,
         "journal": _text(work.get("container-title") or work.get("container-title-short")),
-        "volume": work.get("volume"),
-        "issue": work.get("issue"),
-        "pages": work.get("page") or work.get("article-number"),
+        "volume": cell(work.get("volume")),
+        "issue": cell(work.get("issue")),
+        "pages": cell(work.get("page") or work.get("article-number")),
         "doi": work.get("DOI"),
         "pmid": work.get("PMID") or noted_pmid(work.get("note") or ""),
         "identifiers": _identifiers(work),

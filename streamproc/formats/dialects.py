@@ -175,7 +175,7 @@ _ENDNOTE = Dialect(
 )
 _REFWORKS = Dialect(
     name="RefWorks tagged",
-    signature=r"RT [A-Z][\w ,/]+\n+ ?[A-Z][A-Z0-9] ",
+    signature=r"RT \w.*\n+ ?[A-Z][A-Z0-9] ",
     # Only its own tags, since a wrapped line may start "CT scans". CNKI writes `vo`, and indents `AB`.
     tag=r" ?(RT|SR|ID|A[1-6BDNV]|T[1-3]|J[FO]|YR|FD|VO|vo|I[SP]|S[PNFTL]|O[PTL]|K1|NO|ED|P[BP]|L[AKL]|C[LNR]|D[OBS]|RD"
     r"|U\d\d?|UL|W[TVP]|PMC?ID)(?: |(?=\n|\Z))",
@@ -188,8 +188,8 @@ _REFWORKS = Dialect(
 _OVID_COUNTER = r"<(?=\d+\.? ?> *(?:\n|\Z))"
 _OVID_TAGGED = Dialect(
     name="Ovid tagged",
-    signature=r" *<\d+\.? ?> *\n+ *(?!TY)[A-Z]{2} {1,2}- | *VN {1,2}- Ovid",
-    tag=rf" ?({_OVID_COUNTER}|[A-Z][A-Z0-9](?= {{1,2}}-))(?: {{1,2}}- ?)?",
+    signature=r" *<\d+\.? ?> *\n+ *(?!TY)[A-Z]{2} {1,2}[-–] | *VN {1,2}[-–] Ovid",
+    tag=rf" ?({_OVID_COUNTER}|[A-Z][A-Z0-9](?= {{1,2}}[-–]))(?: {{1,2}}[-–] ?)?",
     vocabulary=vendors.OVID,
     starts=("<", "VN"),
     titles=("TI",),
@@ -197,7 +197,7 @@ _OVID_TAGGED = Dialect(
     line_break="\n",
 )
 _OVID_BRS = replace(
-    _OVID_TAGGED, signature=r"<\d+\.? ?> *\n+[A-Z]{2} [^ -]", tag=rf"({_OVID_COUNTER}|[A-Z][A-Z0-9](?= ))"
+    _OVID_TAGGED, signature=r"<\d+\.? ?> *\n+[A-Z]{2} [^ –-]", tag=rf"({_OVID_COUNTER}|[A-Z][A-Z0-9](?= ))"
 )
 _LABEL = r"[A-Z][\w /&(),'-]{1,60}?(?= *(?:\n |\Z))"  # alone on its line, with its text indented below
 _OVID_LABELLED = replace(

@@ -19,7 +19,7 @@ _LAYOUTS = tuple(
         # PubMed: Lancet. 2020 Mar;12(3):101-8. Journals@Ovid: Lancet March 2020;12(3):101-108
         rf"\.? +(?P<date>(?:{_MONTHS}(?:\d\d?, )?)?{_YEAR}[\w -]{{0,20}}); ?(?:{_VOLUME})?{_ISSUE}(?:: ?{_PAGES})?",
         # Ovid MEDLINE: Lancet. 12(3):101-8, 2020 Mar.
-        rf"\. +(?:{_VOLUME})?{_ISSUE}(?::(?:{_PAGES}[^,]{{0,40}})?(?:, \w?\d+(?:-\w+)?)*?)?, "
+        rf"\. +(?:Vol\.)?(?:{_VOLUME})?{_ISSUE}(?::(?:{_PAGES}[^,]{{0,40}})?(?:, \w?\d+(?:-\w+)?)*?)?, "
         rf"(?P<date>(?:{_MONTHS}(?:\d\d?, )?)?{_YEAR}\b[\w -]{{0,12}})",
         # Embase.com: Lancet (2020) 12:3 (101-108).
         rf" \((?P<date>{_YEAR})\)(?: {_VOLUME})?(?::(?P<issue>[\w -]{{1,20}}?)(?= \(|\.| Art|$))?(?: \({_PAGES}\))?",
@@ -35,7 +35,7 @@ _LONGEST = 1000
 
 
 def source_fields(line: str) -> dict[str, str]:
-    """Those of `journal`, `volume`, `issue`, `pages` and `date` that the line gives. None if it has no known layout."""
+    """Those of `journal`, `volume`, `issue`, `pages` and `date` that the line gives. None, if its layout is unknown."""
     line = " ".join(line[:_LONGEST].split())
     found = next(filter(None, (layout.match(line) for layout in _LAYOUTS)), None)
     if not found:
@@ -46,6 +46,8 @@ def source_fields(line: str) -> dict[str, str]:
         fields["issue"] = fields.pop("number")
     if fields.get("pages") == "No":  # "No Pagination Specified"
         del fields["pages"]
+    if "pages" in fields and fields["pages"][-2:-1].isdigit():  # Ovid's CENTRAL writes 101-108p
+        fields["pages"] = fields["pages"].removesuffix("p")
     if number := _ARTICLE_NUMBER.search(line):
         fields.setdefault("pages", number[1])
     if (published := _PUBLISHED.search(line)) and fields["date"] in published[1]:

@@ -91,7 +91,7 @@ class _Record:
     def is_ended_by(self, tag: str) -> bool:
         """Whether this tag plainly begins the next record."""
         if tag in self._dialect.starts:
-            return self.ends_in_gap or (self.has_start and (tag in self.tags or tag == self._dialect.starts[0]))
+            return tag in self.tags or tag == self._dialect.starts[0] if self.has_start else self.ends_in_gap
         if tag not in self.tags:
             return False
         if tag in self._dialect.titles:  # a second title can also be a translation

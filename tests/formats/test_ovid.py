@@ -47,6 +47,11 @@ def test_every_layout_gives_the_same_paper(papers, layout):
     ] * copies
 
 
+@pytest.mark.parametrize(("old", "new"), [("\n", "\n\n"), (" ", "\xa0"), ("  - ", "  – "), ("\n", "\n ")])
+def test_tagged_text_may_have_been_through_a_word_processor(papers, old, new):
+    assert papers((LAYOUTS["tagged"] * 2).replace(old, new)) == papers(LAYOUTS["tagged"] * 2)
+
+
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
@@ -54,6 +59,7 @@ def test_every_layout_gives_the_same_paper(papers, layout):
         ("Marsh. 12 Suppl 2:e101, 2020.", "Marsh|12 Suppl 2||e101|2020"),
         ("Marsh. (3):CD000001, 2020 Mar 14.", "Marsh||3|CD000001|2020-03-14"),
         ("Marsh. 12(3):101-8; discussion 108-9, 2020 Mar-Apr.", "Marsh|12|3|101-8|2020-03"),
+        ("Marsh. Vol.12(3):101-108p, 2020.", "Marsh|12|3|101-108|2020"),
         ("Marsh. 12(3), 2020 Mar 14.", "Marsh|12|3||2020-03-14"),
         ("Marsh. :1-9, 2020 Mar 14", "Marsh|||1-9|2020-03-14"),
         ("Marsh. 2020 Mar 14.", "Marsh||||2020-03-14"),
