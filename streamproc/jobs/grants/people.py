@@ -26,7 +26,7 @@ class Person(NamedTuple):
 
     def may_be(self, other: "Person") -> bool:
         given = (self.first_name, other.first_name), (self.middle_initial, other.middle_initial)
-        return self.key == other.key and all(one.startswith(two) or two.startswith(one) for one, two in given)
+        return self.key == other.key and all(one == two for one, two in given if one and two)
 
 
 @lru_cache(maxsize=1 << 16)

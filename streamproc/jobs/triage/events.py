@@ -114,7 +114,7 @@ class TriageSettings(Event):
     """The groups that need another."""
     keep_precision: Share = 0.95
     discard_recall: Share = 0.99
-    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.6
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.8
     """How sure it must be, given so few held-out papers, that a threshold meets its target."""
     folds: Annotated[int, Field(ge=2, le=20)] = 5
     grid: Annotated[

@@ -21,6 +21,8 @@ ACTIONS: tuple[Action, ...] = get_args(Action)
 KEEP, CONSIDER, DISCARD = range(3)
 
 _FORMAT = 1
+_USUALLY_KNOWN = 0.8
+"""For a model that was stored without this figure."""
 _LEVELS = 127
 _ARRAYS = ("levels", "steps", "intercepts", "lines")
 
@@ -93,14 +95,14 @@ class TriageModel:
 
     def score(self, papers: Sequence[Paper]) -> Verdicts:
         """A paper's verdicts do not depend on the rest of the batch."""
-        vectors = self.vocabulary.vectors(papers)
+        vectors, known = self.vocabulary.read(papers)
         views = np.array([not paper.abstract.strip() for paper in papers], np.int64)
         slopes, intercepts = self.lines.T[:, views]
         scores = expit(slopes * self._classifiers.margins(vectors) + intercepts)
         keep_from, discard_below = self._limits[:, views]
         actions = np.select([scores >= keep_from, scores < discard_below], [KEEP, DISCARD], CONSIDER)
-        # A paper that says nothing the model knows, as in another script, scores low for no fault of its own.
-        actions[(np.diff(vectors.indptr) == 0) | np.array([not paper.has_text for paper in papers], bool)] = CONSIDER
+        # A paper that the model cannot read, as in another language, scores low for no fault of its own.
+        actions[~self.vocabulary.is_readable(known)] = CONSIDER
         return Verdicts(papers, self.groups, self.id, scores, actions)
 
     @cached_property
@@ -117,10 +119,11 @@ class TriageModel:
     def to_bytes(self) -> bytes:
         arrays = {name: np.asfortranarray(getattr(self, name)) for name in _ARRAYS}  # a group's weights pack better
         arrays |= {"terms": self.vocabulary.terms, "idf": self.vocabulary.idf}
+        arrays["usually_known"] = np.array(self.vocabulary.usually_known)
         return pack(_FORMAT, self.report.model_dump(), arrays)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         report, arrays = unpack(stored, _FORMAT, "triage")
-        vocabulary = TriageTerms(arrays["terms"], arrays["idf"])
+        vocabulary = TriageTerms(arrays["terms"], arrays["idf"], float(arrays.get("usually_known", _USUALLY_KNOWN)))
         return cls(TriageReport.model_validate(report), vocabulary, *(arrays[name] for name in _ARRAYS))

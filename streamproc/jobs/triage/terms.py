@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.sparse import vstack
 
 from streamproc.events.paper import Paper
-from streamproc.learning.sparse import Matrix, matrix
+from streamproc.learning.sparse import Floats, Indices, Matrix, matrix
 from streamproc.learning.tfidf import idf
 from streamproc.text.characters import SILENT, SPACE, UNSPACED, code_points, normalise
 from streamproc.text.stop_words import STOP_WORDS
@@ -23,6 +23,9 @@ BATCH = 1_000
 
 _MOST_TERMS = 150_000
 _BITS = 23
+_READABLE = 0.7
+_SHORT_WORD = 2
+"""Words of so few letters are the same in many languages, so they do not show that a paper can be read."""
 _RUN = 5
 _TITLE_COUNT = 2
 _IDF_POWER = 1.25
@@ -32,27 +35,39 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 class TriageTerms:
     """The hashed terms that two or more training papers have, commonest first."""
 
-    def __init__(self, terms: NDArray[np.uint32], idf: NDArray[np.float16]) -> None:
-        self.terms, self.idf = terms, idf
+    def __init__(self, terms: NDArray[np.uint32], idf: NDArray[np.float16], usually_known: float) -> None:
+        """`usually_known` is the share of its words that are among `terms`, for a new paper of the usual kind."""
+        self.terms, self.idf, self.usually_known = terms, idf, usually_known
 
     @classmethod
     def learn(cls, papers: Sequence[Paper]) -> Self:
         counts = np.zeros(1 << _BITS, np.int32)
         for start in range(0, len(papers), BATCH):
-            terms, _, bounds = _terms_of(papers[start : start + BATCH])
+            terms, _, _, bounds = _terms_of(papers[start : start + BATCH])
             _count_papers(terms, bounds, counts)
         repeated = np.flatnonzero(counts > 1)
         kept = repeated[np.argsort(-counts[repeated], kind="stable")[:_MOST_TERMS]]
-        return cls(
-            kept.astype(np.uint32), (idf(counts[kept] - 1, len(papers), least=0) ** _IDF_POWER).astype(np.float16)
-        )
+        weights = (idf(counts[kept] - 1, len(papers), least=0) ** _IDF_POWER).astype(np.float16)
+        # A training paper vouches for its own words, so it stands for a new one only by the terms of three or more.
+        shared = cls(kept[counts[kept] > 2].astype(np.uint32), weights, 1)
+        known = shared.read(papers[:: len(papers) // BATCH + 1])[1]
+        return cls(kept.astype(np.uint32), weights, float(np.median(known)))
 
-    def vectors(self, papers: Sequence[Paper]) -> Matrix:
-        """One row a paper, of unit length unless it has no known term."""
-        term_weights = self.idf.astype(np.float32)
-        batches = [papers[start : start + BATCH] for start in range(0, len(papers) or 1, BATCH)]
-        parts = (_weigh(*_terms_of(batch), self._columns, term_weights) for batch in batches)
-        return vstack([matrix(weights, columns, bounds, len(self.terms)) for weights, columns, bounds in parts])
+    def read(self, papers: Sequence[Paper]) -> tuple[Matrix, Floats]:
+        """One row a paper, of unit length unless it has no known term; and the share of its words that are known."""
+        rows, shares, term_weights = [], [], self.idf.astype(np.float32)
+        for start in range(0, len(papers) or 1, BATCH):
+            terms, is_word, abstract_starts, bounds = _terms_of(papers[start : start + BATCH])
+            columns = self._columns[terms]
+            rows.append(matrix(*_weigh(columns, abstract_starts, bounds, term_weights), len(self.idf)))
+            words = np.flatnonzero(is_word)
+            known, in_all = (np.diff(some.searchsorted(bounds)) for some in (words[columns[words] >= 0], words))
+            shares.append(known / np.maximum(in_all, 1))
+        return vstack(rows), np.concatenate(shares)
+
+    def is_readable(self, known: Floats) -> NDArray[np.bool_]:
+        """A paper in another language shares names, numbers and runs of letters, but far fewer words than usual."""
+        return known > _READABLE * self.usually_known
 
     @cached_property
     def _columns(self) -> NDArray[np.int32]:
@@ -61,17 +76,17 @@ class TriageTerms:
         return columns
 
 
-def _terms_of(papers: Sequence[Paper]) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64]]:
-    """Every use of a term, where each paper's abstract starts among them, and where each paper does."""
+def _terms_of(papers: Sequence[Paper]) -> tuple[NDArray[np.uint32], NDArray[np.bool_], Indices, Indices]:
+    """Every use of a term, which of them are words, and where each paper's abstract and each paper start."""
     texts = [f"{normalise(text)} " for paper in papers for text in (paper.title, paper.abstract)]
     journals = ["".join(filter(str.isalnum, paper.journal.casefold())) for paper in papers]
-    terms, bounds = _hash_terms(
+    terms, is_word, bounds = _hash_terms(
         *code_points(texts),
         np.cumsum([0, *map(len, texts)]),
         np.array([crc32(journal.encode()) for journal in journals], np.uint64),
         _stop_terms(),
     )
-    return terms, bounds[1::2].copy(), bounds[::2].copy()
+    return terms, is_word, bounds[1::2].copy(), bounds[::2].copy()
 
 
 @cache
@@ -103,7 +118,7 @@ def _word_term(letters, length):  # type: ignore[no-untyped-def]
 @njit(nogil=True, cache=True)
 def _hash_terms(points, folded, text_bounds, journals, stop):  # type: ignore[no-untyped-def]
     terms = np.empty(2 * len(points) + len(journals), np.uint32)
-    bounds = np.zeros(len(text_bounds), np.int64)
+    is_word, bounds = np.zeros(len(terms), np.bool_), np.zeros(len(text_bounds), np.int64)
     letters = np.empty(len(points) + 2, np.uint32)
     letters[0], used = SPACE, 0
     for text in range(len(text_bounds) - 1):
@@ -122,6 +137,7 @@ def _hash_terms(points, folded, text_bounds, journals, stop):  # type: ignore[no
             if highest <= ord("9") or (length == 2 and highest < UNSPACED) or stop[word]:
                 previous = np.uint64(0)
             else:
+                is_word[used] = length > _SHORT_WORD + 1 or highest >= UNSPACED
                 terms[used], used = word, used + 1
                 if previous:
                     terms[used], used = _term(previous << np.uint64(_BITS) | word), used + 1
@@ -130,7 +146,7 @@ def _hash_terms(points, folded, text_bounds, journals, stop):  # type: ignore[no
                 previous = word
             length, highest = 1, 0
         bounds[text + 1] = used
-    return terms[:used], bounds
+    return terms[:used], is_word[:used], bounds
 
 
 @njit(nogil=True, cache=True)
@@ -146,10 +162,9 @@ def _count_papers(terms, bounds, counts):  # type: ignore[no-untyped-def]
 
 
 @njit(nogil=True, cache=True)
-def _weigh(terms, abstract_starts, term_bounds, column_of, idf):  # type: ignore[no-untyped-def]
-    weights, columns = np.empty(len(terms), np.float32), np.empty(len(terms), np.uint32)
+def _weigh(found, abstract_starts, term_bounds, idf):  # type: ignore[no-untyped-def]
+    weights, columns = np.empty(len(found), np.float32), np.empty(len(found), np.uint32)
     bounds, counts, used = np.zeros(len(term_bounds), np.int64), np.zeros(len(idf), np.float32), 0
-    found = column_of[terms]
     for row in range(len(abstract_starts)):
         for at in range(term_bounds[row], term_bounds[row + 1]):
             if found[at] >= 0:

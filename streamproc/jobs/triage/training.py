@@ -59,8 +59,8 @@ def train(
     best = [_Task(group, recipes[place]) for group, place in enumerate(_best_places(precisions))]
 
     # Other folds than the search's, in which the winners were partly lucky.
-    titles = vocabulary.vectors([paper.model_copy(update={"abstract": ""}) for paper in examples.papers])
-    readable = [np.diff(view.indptr)[examples.sampled] > 0 for view in (fitter.vectors, titles)]
+    titles, known_in_titles = vocabulary.read([paper.model_copy(update={"abstract": ""}) for paper in examples.papers])
+    readable = [vocabulary.is_readable(known[examples.sampled]) for known in (fitter.known, known_in_titles)]
     lines, reports = [], []
     for (group, chosen), views in zip(best, fitter.held_out(best, [fitter.vectors, titles], seed + 1), strict=True):
         (line, whole), (title_line, title_only) = (
@@ -94,7 +94,7 @@ def train(
 
 class _Fitter:
     def __init__(self, examples: LabelTable, vocabulary: TriageTerms, folds: int, on_fit: Callable[[], object]) -> None:
-        self.vectors = vocabulary.vectors(examples.papers)
+        self.vectors, self.known = vocabulary.read(examples.papers)
         self._examples, self._folds, self._on_fit = examples, folds, on_fit
 
     def held_out(self, tasks: Sequence[_Task], views: Sequence[Matrix], seed: int) -> Iterator[Floats]:

@@ -12,7 +12,6 @@ from streamproc.jobs.grants.people import person
         ("Chris Müller", "Muller, Christopher"),
         ("Jean-Paul Roy", "Roy J.-P."),
         ("Иван Ли", "Ли И"),
-        ("Ed Example", "Edgar G Example"),
         ("Ann Dekker", "Ann Deker"),
     ],
 )

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
-from scipy.stats import beta
+from scipy.special import expit, logit
+from scipy.stats import beta, norm
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import precision_recall_curve
 from sklearn.preprocessing import normalize
@@ -72,8 +73,17 @@ def test_a_clear_paper_is_kept_by_its_group_and_a_small_group_only_considers(mod
     assert notes["Heart"] == ""
 
 
-@pytest.mark.parametrize("paper", [Paper(doi="10.1000/x"), Paper(title="心肌梗死"), Paper(id="1", title="of the")])
-def test_a_paper_with_no_known_words_is_never_discarded(model, paper):
+@pytest.mark.parametrize(
+    "paper",
+    [
+        Paper(doi="10.1000/x"),
+        Paper(title="心肌梗死 statin"),
+        Paper(id="1", title="of the"),
+        Paper(title="Infarctus du myocarde", abstract="Les patients reçoivent une dose de placebo dans notre hôpital."),
+        Paper(title="[Coronary trial]", abstract="Patienten mit Asthma erhielten über zwei Wochen Placebo im Spital."),
+    ],
+)
+def test_a_paper_that_the_model_cannot_read_is_never_discarded(model, paper):
     assert set(actions(model, paper).values()) == {"consider"}
 
 
@@ -175,11 +185,19 @@ def test_precision_at_recall_agrees_with_scikit_learn(seed, recall):
 
 def test_thresholds_allow_for_sampling_error():
     draw, belongs = np.random.default_rng(0), np.arange(4_000) < 500
-    scores = 3 * belongs + draw.normal(size=4_000)
+    scores = expit(3 * belongs + draw.normal(size=4_000))
     chosen = thresholds.choose(scores, belongs, TriageSettings(confidence=0.9))
     kept = belongs[scores >= chosen.keep_from]
     assert beta.ppf(0.1, kept.sum(), (~kept).sum() + 1) >= 0.95
     assert 0.99 < chosen.discard_recall < 1
+
+
+def test_a_group_too_small_for_the_binomial_bound_still_meets_its_recall_on_average():
+    draw, belongs = np.random.default_rng(0), np.arange(150) < 90
+    cuts = [
+        thresholds.choose(expit(draw.normal(size=150)), belongs, TriageSettings()).discard_below for _ in range(200)
+    ]
+    assert 0.002 < norm.cdf(logit(cuts)).mean() < 0.01
 
 
 def test_a_group_that_holds_every_labelled_paper_keeps_and_discards_nothing():
