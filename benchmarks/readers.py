@@ -133,13 +133,18 @@ def cases(size: int) -> Iterator[tuple[str, str, Callable[[Path], Iterable[objec
     yield "XLSX", "calamine", with_calamine, converted("xlsx", 20)
 
 
+def cpu_time() -> float:
+    """With that of the process in which a workbook is opened."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def cpu_seconds(work: Callable[..., Iterable[object]], *arguments: object) -> float:
     times = []
     for _ in range(3):
-        start = time.process_time()
+        start = cpu_time()
         for _ in work(*arguments):
             pass
-        times.append(time.process_time() - start)
+        times.append(cpu_time() - start)
     return min(times)
 
 

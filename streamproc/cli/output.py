@@ -35,6 +35,9 @@ class PaperFormat(StrEnum):
     XLSX = "xlsx"
 
 
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Of files that are not Unicode, such as cp1252. [default: a guess]")
+]
 FormatOption = Annotated[Format, typer.Option("--format")]
 PaperFormatOption = Annotated[PaperFormat, typer.Option("--format")]
 

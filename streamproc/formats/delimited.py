@@ -100,9 +100,10 @@ def delimited_cells(content: FileContent, header: Header) -> Iterator[Cells | Un
     reader = csv.reader(feed, delimiter=header.delimiter, strict=True, skipinitialspace=True)
     number, taken = header.line + 1, feed.taken
     cells: list[str] | None = header.cells
+    one_before = cells
     while True:
         try:
-            cells = next(reader)
+            one_before, cells = cells, next(reader)
         except StopIteration:
             break
         except csv.Error as error:
@@ -120,7 +121,9 @@ def delimited_cells(content: FileContent, header: Header) -> Iterator[Cells | Un
         number += len(taken)
         taken.clear()
     # Many whole exports lack the last line end, so that alone says nothing.
-    if content.unfinished_line and (cells is None or len(cells) < len(header.cells)):
+    if content.unfinished_line and (
+        cells is None or len(cells) < min(len(one_before or header.cells), len(header.cells))
+    ):
         content.summary.may_be_cut_off = True
 
 

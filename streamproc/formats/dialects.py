@@ -133,7 +133,7 @@ RIS = Dialect(
     titles=("TI", "T1"),
     mend=_mend_ris,
     end="ER",
-    last_line=r"ER[ \t–-]*",
+    last_line=r"ER[ \t–-]*|Link to .*[&.](?:AN|aulast)=[\w-]+",  # Ovid puts links after a record
     listed=frozenset(("AU", "KW", "UR", "N1", "M2", "DB", "AN", "L2")),
     aliases={"A1": "AU"},
     prepare=_with_standard_spacing,

@@ -72,10 +72,7 @@ def _foreign_readings(fields: dict[str, Any], line: int, size: int, summary: Fil
     if fields.keys() & _PUBLISH_OR_PERISH_KEYS or ("Title" in fields and _CONTENT_KEYS.isdisjoint(fields)):
         return [_table_reading(fields, line)]
     if fields.keys() & _REPLY_KEYS and not fields.keys() & {*_CONTENT_KEYS, "id"}:
-        try:
-            return _reply_readings(fields, line, summary)
-        except _ODD_SHAPE:
-            raise FormatError("this reply does not have the shape that its service documents") from None
+        return _reply_readings(fields, line, summary)
     paper_id = next((fields[key] for key in ("id", *_ID_KEYS) if fields.get(key) is not None), None)
     return [_own_reading({**fields, "id": paper_id}, fields, line, size)]
 
@@ -86,18 +83,23 @@ def _table_reading(fields: dict[str, Any], line: int) -> Item:
     return row_reading(row, line, layout_of(row))
 
 
-def _reply_readings(reply: dict[str, Any], line: int, summary: FileSummary) -> list[Item]:
+def _reply_readings(reply: dict[str, Any], line: int, summary: FileSummary) -> Iterator[Item]:
     if "error" in reply:
         raise error_reply("a service", reply.get("message") or reply["error"])
-    if eppi.KEY in reply:
-        return list(eppi.readings(reply, line))
-    for service, name in _SERVICES.items():
-        if reply.keys() & service.REPLY_KEYS:
-            summary.format = f"{name} JSON"
-            return [_service_reading(service.to_paper, record, line) for record in service.records_in(reply)]
-    if failure := reply["esearchresult"].get("ERROR"):
-        raise error_reply("PubMed", failure)
-    return [_own_reading({"pmid": pmid}, {}, line, 0) for pmid in reply["esearchresult"]["idlist"]]
+    service = next((service for service in _SERVICES if reply.keys() & service.REPLY_KEYS), None)
+    try:
+        if eppi.KEY in reply:
+            summary.format = "EPPI-Reviewer JSON"
+            yield from eppi.readings(reply, line)
+        elif service:
+            summary.format = f"{_SERVICES[service]} JSON"
+            yield from (_service_reading(service.to_paper, record, line) for record in service.records_in(reply))
+        elif failure := reply["esearchresult"].get("ERROR"):
+            raise error_reply("PubMed", failure)
+        else:
+            yield from (_own_reading({"pmid": pmid}, {}, line, 0) for pmid in reply["esearchresult"]["idlist"])
+    except _ODD_SHAPE:
+        raise FormatError("this reply does not have the shape that its service documents") from None
 
 
 def _service_reading(to_paper: Callable[[Any], Paper], record: Any, line: int) -> Reading | Unreadable:

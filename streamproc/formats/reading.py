@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -129,8 +129,8 @@ def _text_papers(content: FileContent, preview: str) -> Iterator[Item]:
     above = min(tagged_line, entry_line or tagged_line) - 1
     header = delimited_header("\n".join(preview.split("\n", above)[:above]), paper_columns)
     if header and (header.score > 1 or not (dialect or entry)):
-        content.summary.format = _table_format(header, "TSV" if header.delimiter == "\t" else "CSV")
-        return read_table(tables.named_rows(delimited_cells(content, header), header), header.columns())
+        container = "TSV" if header.delimiter == "\t" else "CSV"
+        return _table_papers(delimited_cells(content, header), header, container, content.summary)
     if dialect and not (entry_line and entry_line < tagged_line):
         content.summary.format = dialect.name
         return read_tagged(content, dialect)
@@ -152,8 +152,12 @@ def _text_papers(content: FileContent, preview: str) -> Iterator[Item]:
     )
 
 
-def _table_format(header: tables.Header, container: str) -> str:
-    return f"{layout_of(header.columns()).vendor} {container}".lstrip()
+def _table_papers(
+    rows: Iterable[tables.Cells | Unreadable], header: tables.Header, container: str, summary: FileSummary
+) -> Iterator[Item]:
+    summary.format = summary.format or f"{layout_of(header.columns()).vendor} {container}".lstrip()
+    summary.is_table = True
+    return read_table(tables.named_rows(rows, header), header.columns())
 
 
 def _workbook_papers(content: FileContent) -> Iterator[Item]:
@@ -163,8 +167,7 @@ def _workbook_papers(content: FileContent) -> Iterator[Item]:
         top = list(islice(rows, tables.HEADER_ROWS))
         header = tables.best_header(top, paper_columns)
         if header and not _is_legend(header, top):
-            content.summary.format = content.summary.format or _table_format(header, "Excel")
-            yield from read_table(tables.named_rows(chain(top[header.line :], rows), header), header.columns())
+            yield from _table_papers(chain(top[header.line :], rows), header, "Excel", content.summary)
         else:
             content.summary.skipped_sheets.append(name)
     if not content.summary.format:

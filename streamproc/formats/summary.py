@@ -11,6 +11,7 @@ SHOWN_TITLES = 3
 @dataclass(slots=True)
 class FileSummary:
     format: str = ""
+    is_table: bool = False
     guessed_encoding: str = ""
     """Empty if the file is Unicode, or its encoding was given."""
     may_be_cut_off: bool = False
@@ -56,7 +57,7 @@ class FileSummary:
             )
         if self.skipped_sheets:
             warnings.append(f"Sheets without papers were passed over: {excerpt(', '.join(self.skipped_sheets))}.")
-        if self.papers and not self.described:
+        if self.is_table and self.papers and not self.described:
             warnings.append("No record has an abstract, author, year, DOI or PubMed id. Check that these are papers.")
         return warnings
 

@@ -135,6 +135,10 @@ def empty_objects_in_an_array(path):
     path.write_bytes(b"[" + b"{}," * 1_000_000 + b"{}]")
 
 
+def empty_objects_in_a_reply(path):
+    path.write_bytes(b'{"results": [' + b"{}," * 1_000_000 + b"{}]}")
+
+
 def strings_that_double(path):
     doubled = "".join(f"@string{{s{n + 1} = s{n} # s{n}}}\n" for n in range(60))
     path.write_text(f'@string{{s0 = "ha"}}\n{doubled}@article{{a, title = s60}}')
@@ -159,6 +163,7 @@ def endless_element(path):
         (empty_objects, "3,000,000 values"),
         (empty_objects_in_a_record, "3,000,000 values"),
         (empty_objects_in_an_array, "in a row cannot be read"),
+        (empty_objects_in_a_reply, "in a row cannot be read"),
         (strings_that_double, "joined with #"),
         (endless_element, "no whole record"),
     ],

@@ -9,7 +9,7 @@ import rispy
 
 from streamproc.errors import UserError
 from streamproc.events.paper import Notice, find_doi
-from streamproc.formats.reading import read
+from streamproc.formats.reading import read, read_bytes
 from streamproc.formats.records import Reading
 
 MISCOUNTED = {
@@ -44,6 +44,21 @@ def test_every_export_gives_its_count_and_first_title(samples):
         expected[row["file"]] = MISCOUNTED.get(row["file"], int(row["records"])), letters(row["first_title"])
     assert len(found) > 80
     assert found == expected
+
+
+def test_no_whole_export_is_said_to_be_cut_off(samples):
+    for row in listed(samples, "papers"):
+        list(records := read(samples / row["file"]))
+        assert records.summary.warnings() == [], row["file"]
+
+
+@pytest.mark.parametrize(
+    "name", ["ris/blue_light.ris", "nbib/blue_light.nbib", "wos/wos_plaintext.txt", "bibtex/scopus.bib"]
+)
+def test_half_an_export_is_said_to_be_cut_off(samples, name):
+    whole = (samples / name).read_bytes()
+    list(records := read_bytes(whole[: len(whole) // 2], name))
+    assert records.summary.may_be_cut_off
 
 
 def test_every_error_reply_is_an_error(samples):

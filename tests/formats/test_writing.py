@@ -148,7 +148,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
 @pytest.mark.parametrize(("redirection", "message"), [("| true", ""), (">&-", "closed"), (">/dev/full", "No space")])
 def test_output_that_cannot_be_written_gives_no_traceback(tmp_path, monkeypatch, format, redirection, message):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
-    (path := tmp_path / "made-up.csv").write_text("title\nTea\n")
+    (path := tmp_path / "made-up.csv").write_text("title,year\nTea,2020\n")
     command = shlex.join([sys.executable, "-m", "streamproc", "convert", str(path), "--format", format])
     errors = subprocess.run(f"{command} {redirection}", shell=True, capture_output=True, text=True).stderr
     assert message in errors
