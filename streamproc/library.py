@@ -47,18 +47,22 @@ class Recommended(Scored):
     """The ids of the nearest includes."""
 
 
-def read(path: str | PathLike[str]) -> list[dict[str, Any]]:
+def read(path: str | PathLike[str], encoding: str | None = None) -> list[dict[str, Any]]:
     """The papers in any reference file, each with a `label` of 1 or 0 if the file says that it is in or out.
 
-    A record that cannot be read gives a warning with its line and cause.
+    A record that cannot be read gives a warning with its line and cause. So does a file that may be cut off, or whose
+    encoding had to be guessed.
     """
     papers = []
-    for item in reading.read(Path(path)):
+    records = reading.read(Path(path), encoding=encoding)
+    for item in records:
         if isinstance(item, Unreadable):
             warnings.warn(f"{path} line {item.line}: {item.cause}", stacklevel=2)
         elif isinstance(item, Reading):
             label = _LABELS.get(status_of(item.votes))
             papers.append(plain(item.paper) | ({} if label is None else {"label": label}))
+    for warning in records.summary.warnings():
+        warnings.warn(f"{path}: {warning}", stacklevel=2)
     return papers
 
 

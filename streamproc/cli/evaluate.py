@@ -12,7 +12,7 @@ import typer
 
 from streamproc.cli.files import readings
 from streamproc.cli.opening import reading
-from streamproc.cli.output import Format, FormatOption, say, show, show_fields
+from streamproc.cli.output import Encoding, Format, FormatOption, say, show, show_fields
 from streamproc.cli.review import ModelName, Target
 from streamproc.errors import UserError
 
@@ -63,11 +63,12 @@ def simulate(
     ranker: Annotated[Literal["default", "nice"], typer.Option(help="nice is NICE's logistic regression.")] = "default",
     plot: Plot = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Replay a screened file through priority screening, to see how much reading it saves."""
     from streamproc.screening import simulation
 
-    review = _labelled(file)
+    review = _labelled(file, encoding)
     papers = [*review.includes, *review.excludes]
     result = simulation.simulate(
         papers, [row < len(review.includes) for row in range(len(papers))], batch, seed, ranker
@@ -99,6 +100,7 @@ def backtest(
     stream: Stream = None,
     plot: Plot = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Train on a review's earlier papers and replay the rest: what would it have found, missed and cost to read?"""
     from streamproc.desk import backtest
@@ -108,7 +110,7 @@ def backtest(
         model=None if model is None else [model], recall_target=None if recall_target is None else [recall_target]
     )
     with reading(context) as runner:
-        replay, measured_on = backtest.backtest(runner, review_id, before, changes, _papers(stream))
+        replay, measured_on = backtest.backtest(runner, review_id, before, changes, _papers(stream, encoding))
     missed = [
         {"missed": paper.id, "year": paper.year, "score": score if paper.has_text else None, "title": paper.title}
         for paper, score in replay.missed
@@ -147,6 +149,7 @@ def evaluate(
     by_review: Annotated[bool, typer.Option("--by-review", help="One row for each review.")] = False,
     plot: Plot = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Backtest many reviews. Repeat a model or text option to compare every combination."""
     from streamproc.cli.progress import ProgressBars
@@ -156,12 +159,12 @@ def evaluate(
     text = {"stop_words": stop_words, "numbers": numbers, "word_forms": word_forms}
     compared = variants(model=model, encoder=encoder, recall_target=recall_target, **text)
     if files:
-        reviews = _one_review_each(files)
+        reviews = _one_review_each(files, encoding)
     else:
         with reading(context) as runner:
             reviews = [screened(runner.store, review) for review in runner.store.ledgers.reviews()]
     with closing(ProgressBars()) as bars:
-        comparison = compare(reviews, before, compared, _papers(stream), bars)
+        comparison = compare(reviews, before, compared, _papers(stream, encoding), bars)
     if by_review:
         rows = [{"settings": name} | _row(one) for name, replays in comparison.replays.items() for one in replays]
     else:
@@ -175,11 +178,11 @@ def evaluate(
         comparison_plot(comparison.replays).savefig(plot)
 
 
-def _labelled(path: Path) -> "Screened":
+def _labelled(path: Path, encoding: str | None) -> "Screened":
     from streamproc.evaluation.corpus import Screened
     from streamproc.stages.consensus import status_of
 
-    papers = [(status_of(one.votes), one.paper) for one in readings([path])]
+    papers = [(status_of(one.votes), one.paper) for one in readings([path], encoding)]
     includes, excludes = ([paper for status, paper in papers if status == kind] for kind in ("included", "excluded"))
     if not includes and not excludes:
         raise UserError(f"{path.name} has no labels. Give each paper a `label` of 1 (included) or 0.")
@@ -188,17 +191,17 @@ def _labelled(path: Path) -> "Screened":
     return Screened(Path(path.name.removesuffix(".gz")).stem, includes, excludes)
 
 
-def _one_review_each(paths: Sequence[Path]) -> list["Screened"]:
+def _one_review_each(paths: Sequence[Path], encoding: str | None) -> list["Screened"]:
     reviews: dict[str, Screened] = {}
     for path in paths:
-        review = _labelled(path)
+        review = _labelled(path, encoding)
         if reviews.setdefault(review.id, review) is not review:
             raise UserError(f"Two files would both be the review {review.id!r}. Rename {path}, or leave it out.")
     return list(reviews.values())
 
 
-def _papers(paths: Sequence[Path] | None) -> list["Paper"]:
-    return [one.paper for one in readings(paths or ())]
+def _papers(paths: Sequence[Path] | None, encoding: str | None) -> list["Paper"]:
+    return [one.paper for one in readings(paths or (), encoding)]
 
 
 def _row(replay: "Replay") -> dict[str, object]:

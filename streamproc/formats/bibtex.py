@@ -11,11 +11,11 @@ from bibtexparser.splitter import Splitter
 from streamproc.events.wire import MAX_EVENT_BYTES
 from streamproc.formats.citation import reading_of
 from streamproc.formats.content import MAX_PIECE_BYTES, FileContent
+from streamproc.formats.field_names import NO_VALUE, Tags
 from streamproc.formats.latex import without_latex
 from streamproc.formats.records import FormatError, Item
 from streamproc.formats.values import split_terms
 from streamproc.formats.vendors import BIBTEX
-from streamproc.formats.vocabulary import NO_VALUE, Tags
 
 _BLOCK_START = re.compile(r"\s*@(\w+)\s*[{(]")
 _FIELD_ON_A_LINE = re.compile(r"^[ \t]*([\w-]+)[ \t]*=(.*)", re.M)

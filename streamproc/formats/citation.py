@@ -10,10 +10,10 @@ from streamproc.events.paper import find_doi
 from streamproc.events.registers import registration_number
 from streamproc.events.wire import InvalidEventError
 from streamproc.formats import values
+from streamproc.formats.field_names import Fields
 from streamproc.formats.records import Reading, Unreadable, excerpt, notice_about, paper_of
 from streamproc.formats.reference_types import ARTICLE, publication_type, ris_type
 from streamproc.formats.source_line import source_fields
-from streamproc.formats.vocabulary import Fields
 from streamproc.formats.votes import reading
 
 _ID_MARK = re.compile(r"streamproc-id:([\w%.:/~-]+)")

@@ -9,10 +9,10 @@ from streamproc.events.wire import MAX_EVENT_BYTES
 from streamproc.formats import ovid, retraction_watch, values, vendors
 from streamproc.formats.citation import reading_of
 from streamproc.formats.date_order import with_plain_dates
+from streamproc.formats.field_names import LONGEST_NO_VALUE, NO_VALUE, FieldNames, Fields, plain_name
 from streamproc.formats.records import Item, Unreadable
 from streamproc.formats.tables import Row
 from streamproc.formats.trials import registration_fields
-from streamproc.formats.vocabulary import LONGEST_NO_VALUE, NO_VALUE, Fields, Vocabulary, plain_name
 from streamproc.formats.votes import LABEL_COLUMNS
 
 JSON_COLUMNS = ("identifiers", "notices")
@@ -27,7 +27,7 @@ class Layout(NamedTuple):
     """One vendor's tables."""
 
     vendor: str
-    vocabulary: Vocabulary
+    field_names: FieldNames
     mend: Callable[[Fields], None] = values.split_cells
 
 
@@ -61,7 +61,7 @@ def fields_of(columns: Iterable[str]) -> dict[str, str]:
 
 def paper_columns(columns: Sequence[str]) -> int:
     """How many fields these columns fill, if they can name a paper at all."""
-    fields = set(filter(None, map(layout_of(columns).vocabulary.field_of, columns)))
+    fields = set(filter(None, map(layout_of(columns).field_names.field_of, columns)))
     has_label = any(column in LABEL_COLUMNS for column in columns)
     return len(fields) + has_label if fields & _CONTENT or ("id" in fields and has_label) else 0
 
@@ -70,7 +70,7 @@ def read_table(rows: Iterable[Row | Unreadable], columns: Collection[str]) -> It
     if retraction_watch.COLUMN in columns:
         return (row if isinstance(row, Unreadable) else retraction_watch.notice_in(row[1], row[0]) for row in rows)
     layout = layout_of(columns)
-    dates = [column for column in columns if layout.vocabulary.field_of(column) == "date"]
+    dates = [column for column in columns if layout.field_names.field_of(column) == "date"]
     rows = with_plain_dates(rows, dates, _ROWS_FOR_DATE_ORDER)
     return (row if isinstance(row, Unreadable) else row_reading(row[1], row[0], layout) for row in rows)
 
@@ -79,7 +79,7 @@ def row_reading(row: Mapping[str, str], line: int, layout: Layout) -> Item:
     cells = {
         name: cell for name, cell in row.items() if cell and (len(cell) > LONGEST_NO_VALUE or cell not in NO_VALUE)
     }
-    texts, lists = layout.vocabulary.plan(tuple(cells))
+    texts, lists = layout.field_names.plan(tuple(cells))
     fields: Fields = {field: cells[name] for name, field in texts}
     if layout is _TRIALS:
         return reading_of({}, line, row, MAX_EVENT_BYTES, registration_fields(fields))

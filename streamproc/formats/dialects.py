@@ -9,9 +9,9 @@ from typing import Any
 import orjson
 
 from streamproc.formats import ovid, values, vendors
+from streamproc.formats.field_names import Fields, Tags
 from streamproc.formats.records import notice_about
 from streamproc.formats.tagged import Dialect
-from streamproc.formats.vocabulary import Fields, Tags
 
 OWN_TAG, OWN_PREFIX = "U5", "streamproc:"
 """Where our RIS keeps, as JSON, what RIS has no tag for."""
@@ -30,7 +30,7 @@ def find_dialect(preview: str) -> tuple[int, Dialect] | None:
             ((1, dialect) for dialect, titles in _WITHOUT_TYPES if any(title in text for title in titles)), None
         )
     position, dialect = first.start(), _DIALECTS[first.lastindex - 1]
-    if dialect.vocabulary is vendors.OVID and (named := _OVID_DATABASE.search(preview, 0, position)):
+    if dialect.field_names is vendors.OVID and (named := _OVID_DATABASE.search(preview, 0, position)):
         dialect = replace(dialect, mend=partial(_mend_ovid, database=named[1]))
     return preview.count("\n", 0, position) + 1, dialect
 
@@ -128,7 +128,7 @@ RIS = Dialect(
     # typed by hand is, counts only if it is no usual abbreviation and a space follows its dash.
     tag=r"[ \t]*+([A-Z][A-Z0-9])(?:  - ?|(?<=ER)[ \t–-]*+(?=\n|\Z)"
     r"|(?<=T[IY]|A[BU1]|N2|PY|Y1|DO|KW|J[OF])[ \t]{0,4}[-–] )",
-    vocabulary=vendors.RIS,
+    field_names=vendors.RIS,
     starts=("TY",),
     titles=("TI", "T1"),
     mend=_mend_ris,
@@ -142,7 +142,7 @@ _MEDLINE = Dialect(
     name="MEDLINE",
     signature=r"(?:PMID ?|OWN )- ",
     tag=r"([A-Z]{4}|[A-Z]{2,3}(?= )) {0,2}-(?: |(?=\n|\Z))",
-    vocabulary=vendors.MEDLINE,
+    field_names=vendors.MEDLINE,
     starts=("PMID",),
     titles=("TI",),
     mend=_mend_medline,
@@ -154,7 +154,7 @@ _WEB_OF_SCIENCE = Dialect(
     name="Web of Science text",
     signature=r"FN .*\n+VR 1|PT [A-Z] *$",
     tag=r"([A-Z][A-Z0-9])(?: |(?=\n|\Z))",
-    vocabulary=vendors.WEB_OF_SCIENCE,
+    field_names=vendors.WEB_OF_SCIENCE,
     starts=("PT",),
     titles=("TI",),
     mend=_mend_lists,
@@ -166,7 +166,7 @@ _ENDNOTE = Dialect(
     name="EndNote tagged",
     signature=r"%0 \w",
     tag=r"(%\S)(?: |(?=\n|\Z))",
-    vocabulary=vendors.ENDNOTE_TAGGED,
+    field_names=vendors.ENDNOTE_TAGGED,
     starts=("%0",),
     titles=("%T",),
     mend=_mend_lists,
@@ -179,7 +179,7 @@ _REFWORKS = Dialect(
     # Only its own tags, since a wrapped line may start "CT scans". CNKI writes `vo`, and indents `AB`.
     tag=r" ?(RT|SR|ID|A[1-6BDNV]|T[1-3]|J[FO]|YR|FD|VO|vo|I[SP]|S[PNFTL]|O[PTL]|K1|NO|ED|P[BP]|L[AKL]|C[LNR]|D[OBS]|RD"
     r"|U\d\d?|UL|W[TVP]|PMC?ID)(?: |(?=\n|\Z))",
-    vocabulary=vendors.REFWORKS,
+    field_names=vendors.REFWORKS,
     starts=("RT",),
     titles=("T1",),
     mend=_mend_lists,
@@ -190,7 +190,7 @@ _OVID_TAGGED = Dialect(
     name="Ovid tagged",
     signature=r" *<\d+\.? ?> *\n+ *(?!TY)[A-Z]{2} {1,2}[-–] | *VN {1,2}[-–] Ovid",
     tag=rf" ?({_OVID_COUNTER}|[A-Z][A-Z0-9](?= {{1,2}}[-–]))(?: {{1,2}}[-–] ?)?",
-    vocabulary=vendors.OVID,
+    field_names=vendors.OVID,
     starts=("<", "VN"),
     titles=("TI",),
     mend=_mend_ovid,
@@ -212,7 +212,7 @@ _EMBASE_LABELLED = Dialect(
     name="Embase text",
     signature=r"RECORD 1 *\n+TITLE *\n ",
     tag=rf"(RECORD(?= \d+ *(?:\n|\Z))|{_LABEL})",
-    vocabulary=vendors.COLUMNS,
+    field_names=vendors.COLUMNS,
     starts=("RECORD",),
     titles=("TITLE",),
     mend=_mend_cells,
@@ -221,7 +221,7 @@ _NOTEEXPRESS = Dialect(
     name="NoteExpress",
     signature=r" *\{(?:Reference Type|Title)\}[:：]",
     tag=r" *\{([\w /]{1,40})\}[:：]",
-    vocabulary=vendors.COLUMNS,
+    field_names=vendors.COLUMNS,
     starts=("Reference Type",),
     titles=("Title",),
     mend=_mend_lists,
@@ -230,7 +230,7 @@ _CNKI = Dialect(
     name="CNKI",
     signature=r"DataType: ?\d+ *\n+\w+-|(?:SrcDatabase-来源库|Title-题名)[:：]",
     tag=r" *(DataType|[A-Za-z]{2,20}-(?:[\u4e00-\u9fff]{1,12}|DOI|ISSN))[:：]",
-    vocabulary=vendors.COLUMNS,
+    field_names=vendors.COLUMNS,
     starts=("DataType", "SrcDatabase-来源库"),
     titles=("Title-题名",),
     mend=_mend_lists,
@@ -239,7 +239,7 @@ _COCHRANE = Dialect(
     name="Cochrane Library text",
     signature=r"Record #\d+ of \d+ *\n+ID: ",
     tag=r"(Record(?= #\d)|[A-Z]{2,3}(?=: ))(?:: )?",
-    vocabulary=vendors.COCHRANE_TEXT,
+    field_names=vendors.COCHRANE_TEXT,
     starts=("Record",),
     titles=("TI",),
     mend=_mend_lists,
@@ -248,7 +248,7 @@ _EBSCO = Dialect(
     name="EBSCO tagged",
     signature=r"TI- .*\n(?:.*\n){0,5}?(?:AU|SO|JN|AB)- ",
     tag=r"([A-Z][A-Z0-9])- ",
-    vocabulary=vendors.EBSCO_TAGGED,
+    field_names=vendors.EBSCO_TAGGED,
     starts=(),
     titles=("TI",),
     mend=_mend_lists,

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from streamproc.formats.citation import reading_of
 from streamproc.formats.elements import Element, whole_text
+from streamproc.formats.field_names import Tags
 from streamproc.formats.records import Item
 from streamproc.formats.values import one_line
 from streamproc.formats.vendors import ENDNOTE_XML
-from streamproc.formats.vocabulary import Tags
 
 NAME = "EndNote XML"
 ROOTS = ("xml", "records")

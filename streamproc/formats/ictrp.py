@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from streamproc.events.paper import Paper
 from streamproc.formats.elements import Element, element_reading, text_of
+from streamproc.formats.field_names import NO_VALUE
 from streamproc.formats.records import Item, paper_of
 from streamproc.formats.trials import registration_fields
 from streamproc.formats.vendors import TRIAL_REGISTERS
-from streamproc.formats.vocabulary import NO_VALUE
 
 NAME = "WHO ICTRP XML"
 ROOTS = ("Trials_downloaded_from_ICTRP",)

@@ -8,8 +8,8 @@ from typing import Any
 
 from streamproc.formats.citation import reading_of
 from streamproc.formats.content import MAX_PIECE_BYTES, FileContent, tidied, whole_lines
+from streamproc.formats.field_names import LONGEST_NO_VALUE, NO_VALUE, FieldNames, Fields, Tags
 from streamproc.formats.records import TOO_LARGE, FormatError, Item, Unreadable, excerpt
-from streamproc.formats.vocabulary import LONGEST_NO_VALUE, NO_VALUE, Fields, Tags, Vocabulary
 
 _MAX_RECORD_LETTERS = 4_000_000  # affiliations and cited works make a record far larger than its paper
 _LINE_COST = 40  # what a short line takes in memory, in letters
@@ -23,7 +23,7 @@ class Dialect:
     """A regular expression for a line that gives the format away. It has no groups."""
     tag: str
     """A regular expression for the start of a line that has a tag. Its one group is the tag."""
-    vocabulary: Vocabulary
+    field_names: FieldNames
     starts: tuple[str, ...]
     """Tags that stand first in a record."""
     titles: tuple[str, ...]
@@ -107,7 +107,7 @@ def read_tagged(content: FileContent, dialect: Dialect) -> Iterator[Item]:
     one_before_is_whole = last_is_whole = False
     for record in _records(content.text(), dialect):
         tags = record.tags
-        fields = dialect.vocabulary.translate(tags)
+        fields = dialect.field_names.translate(tags)
         # A file's heading or search strategy can look like tags, but has no type and names no field.
         is_record = record.has_start or fields.keys() - {"database", "notes"}
         if record.is_too_large:

@@ -1,10 +1,10 @@
 """What each vendor calls each field. To read one more name, add it here."""
 
-from streamproc.formats.vocabulary import Vocabulary, plain_name
+from streamproc.formats.field_names import FieldNames, plain_name
 
 # fmt: off
 
-RIS = Vocabulary(
+RIS = FieldNames(
     id="ID", type="TY", title="TI T1 CT TT ST", abstract="AB N2", authors="AU", year="PY Y1 YR", date="DA", month="PD",
     journal="JF T2 JO BT JA J2 J1", source="SO", volume="VL", issue="IS CP", first_page="SP C7", last_page="EP",
     doi="DO DI", pmid="PM", url="UR", links="L1 L2 L3 LK", language="LA", keywords="KW", topics="MH",
@@ -12,26 +12,26 @@ RIS = Vocabulary(
     isbn="SN", edition="ET",
 )
 
-MEDLINE = Vocabulary(
+MEDLINE = FieldNames(
     title="TI TT BTI", abstract="AB OAB", authors="FAU AU CN", year="DP", journal="JT TA", volume="VI", issue="IP",
     pages="PG", pmid="PMID", language="LA", keywords="OT", topics="MH", publication_types="PT", funding="GR",
     accession="PMC",
 )
 
-WEB_OF_SCIENCE = Vocabulary(
+WEB_OF_SCIENCE = FieldNames(
     str.upper,
     title="TI", abstract="AB", authors="AF AU CA", year="PY EY", date="PD", journal="SO", volume="VL", issue="IS",
     first_page="BP AR", last_page="EP", doi="DI", pmid="PM", language="LA", keywords="DE ID", publication_types="DT",
     funding="FU FX", references="CR", accession="UT",
 )
 
-ENDNOTE_TAGGED = Vocabulary(
+ENDNOTE_TAGGED = FieldNames(
     title="%T %Q", abstract="%X", authors="%A", year="%D", date="%8", journal="%J %B", volume="%V", issue="%N",
     pages="%P", doi="%R", url="%U", language="%G", keywords="%K", publication_types="%0 %9", notes="%Z %<",
     accession="%M %2", database="%W %~", isbn="%@", edition="%7",
 )
 
-ENDNOTE_XML = Vocabulary(
+ENDNOTE_XML = FieldNames(
     type="record/ref-type", title="titles/title titles/short-title", other_title="titles/translated-title",
     abstract="record/abstract", authors="authors/author", year="dates/year", date="pub-dates/date",
     journal="titles/secondary-title periodical/full-title titles/alt-title", volume="record/volume",
@@ -43,24 +43,24 @@ ENDNOTE_XML = Vocabulary(
     isbn="record/isbn", edition="record/edition",
 )
 
-REFWORKS = Vocabulary(
+REFWORKS = FieldNames(
     id="ID", title="T1", other_title="OT", abstract="AB", authors="A1", year="YR", date="FD", journal="JF JO T2",
     volume="VO vo", issue="IS", first_page="SP", last_page="OP", doi="DO", pmid="PMID", url="UL LK", language="LA",
     keywords="K1", publication_types="RT", notes="NO", accession="AN PMCID", database="DB", isbn="SN", edition="ED",
 )
 
-EBSCO_TAGGED = Vocabulary(
+EBSCO_TAGGED = FieldNames(
     title="TI", abstract="AB", authors="AU", year="YR", date="PD", journal="JN", source="SO", volume="VI", issue="IP",
     first_page="SP", doi="DO DI", pmid="PM", url="UR", language="LA", keywords="KW KP", topics="SU MJ MH DE",
     publication_types="PT DT", accession="AN",
 )
 
-COCHRANE_TEXT = Vocabulary(
+COCHRANE_TEXT = FieldNames(
     title="TI", abstract="AB", authors="AU", year="YR", journal="SO", volume="VL", issue="NO", pages="PG", doi="DOI",
     pmid="PM", url="US", keywords="KY", publication_types="PT", accession="ID",
 )
 
-BIBTEX = Vocabulary(
+BIBTEX = FieldNames(
     type="@", title="title", abstract="abstract", authors="author", year="year", date="date", month="month",
     journal="journal journaltitle booktitle", volume="volume", issue="number issue",
     pages="pages art_number article-number articleno", doi="doi", pmid="pmid pubmed_id pubmed-id", url="url",
@@ -69,13 +69,13 @@ BIBTEX = Vocabulary(
     notes="note annote", accession="unique-id pmcid", isbn="isbn", edition="edition",
 )
 
-EPPI_REVIEWER = Vocabulary(
+EPPI_REVIEWER = FieldNames(
     id="OldItemId", title="Title", abstract="Abstract", authors="Authors", year="Year", month="Month",
     journal="ParentTitle", volume="Volume", issue="Issue", pages="Pages", doi="DOI", url="URL", keywords="Keywords",
     publication_types="TypeName", notes="Comments",
 )
 
-COLUMNS = Vocabulary(
+COLUMNS = FieldNames(
     plain_name,
     id="id paper_id record_id source_id reference_id ref_id ref",
     title="title article_title document_title primary_title title_primary item_title paper_title study_title "
@@ -133,7 +133,7 @@ COLUMNS = Vocabulary(
 )
 """The headings of tables, and the labels of the text formats that spell them out: Embase, NoteExpress and CNKI."""
 
-OVID = Vocabulary(
+OVID = FieldNames(
     plain_name, COLUMNS,
     title="TI", other_title="OT", abstract="AB", authors="FA authors_full_name AU",
     year="YR", date="DP", journal="JN NJ", source="SO BT", volume="VO VI", issue="IP", pages="PG", doi="DO DI",
@@ -145,7 +145,7 @@ OVID = Vocabulary(
 )
 """Ovid's two-letter codes, and its long labels. Its text files, CSV and workbooks may have either."""
 
-TRIAL_REGISTERS = Vocabulary(
+TRIAL_REGISTERS = FieldNames(
     plain_name,
     number="nct_number nct_id trial_id main_id", title="study_title public_title brief_title title",
     scientific_title="scientific_title official_title", summary="brief_summary",

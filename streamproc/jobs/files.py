@@ -29,9 +29,13 @@ _SHOWN = 20
 
 
 class JobFile:
-    def __init__(self, path: Path, observer: "Observer", *, whole: bool = False) -> None:
+    def __init__(self, path: Path, observer: "Observer", encoding: str | None, *, whole: bool = False) -> None:
         """A file that replaces what is kept must be `whole`, or its bad rows would drop good records."""
+        from streamproc.formats.summary import FileSummary
+
         self._whole = whole
+        self._encoding = encoding
+        self._summary = FileSummary()
         self._path = path
         self._observer = observer
         self._read = 0
@@ -54,7 +58,7 @@ class JobFile:
         from streamproc.formats.reading import read_rows
         from streamproc.formats.records import Unreadable
 
-        rows = read_rows(self._path)
+        rows = read_rows(self._path, self._encoding, self._summary)
         found = (one if isinstance(one, Unreadable) else _parsed(parse, one[1], one[0]) for one in rows)
         return self._readable(found)
 
@@ -81,6 +85,8 @@ class JobFile:
             raise UserError(self._problems[0] if self._problems else f"{self._path.name} has no records.")
         if self._whole and self._problems:
             raise UserError(f"{self._problems[0]}. Nothing was replaced: mend the file, or leave out --replace.")
+        for warning in self._summary.warnings():
+            say(f"note: {self._path.name}: {warning}")
         for problem in self._problems[:_SHOWN]:
             say(problem)
         if len(self._problems) > _SHOWN:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamproc.cli.opening import opened, writing
-from streamproc.cli.output import Columns, Format, FormatOption, say, show, show_events
+from streamproc.cli.output import Columns, Encoding, Format, FormatOption, say, show, show_events
 from streamproc.errors import UserError
 from streamproc.jobs.files import File, JobFile, Replace, settings_in
 
@@ -34,6 +34,7 @@ def import_(
     ] = False,
     replace: Replace = False,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Add or update collections, with their papers, journals and MeSH terms."""
     from streamproc.events.wire import validate
@@ -42,7 +43,7 @@ def import_(
     from streamproc.jobs.collections.tables import derived
 
     with writing(context) as runner:
-        source = JobFile(file, runner.observer, whole=replace)
+        source = JobFile(file, runner.observer, encoding, whole=replace)
         rows = list(source.rows(partial(validate, Collection)))
         if not (derive or any(row.papers for row in rows)):
             raise UserError(
@@ -53,27 +54,37 @@ def import_(
 
 
 @commands.command()
-def readers(context: typer.Context, file: File, replace: Replace = False, format: FormatOption = Format.TABLE) -> None:
+def readers(
+    context: typer.Context,
+    file: File,
+    replace: Replace = False,
+    format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
+) -> None:
     """Add or update readers: specialty, profession, institution and last login."""
     from streamproc.events.wire import validate
     from streamproc.jobs.collections.events import Reader
     from streamproc.jobs.collections.service import import_readers
 
     with writing(context) as runner:
-        source = JobFile(file, runner.observer, whole=replace)
+        source = JobFile(file, runner.observer, encoding, whole=replace)
         source.show_receipt(format, import_readers(runner, source.rows(partial(validate, Reader)), replace=replace))
 
 
 @commands.command()
 def interactions(
-    context: typer.Context, file: File, replace: Replace = False, format: FormatOption = Format.TABLE
+    context: typer.Context,
+    file: File,
+    replace: Replace = False,
+    format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Add what readers did: `user`, `paper`, `kind`, and perhaps `dwell` and `date`."""
     from streamproc.jobs.collections.service import import_interactions
     from streamproc.jobs.collections.tables import interactions_in
 
     with writing(context) as runner:
-        source = JobFile(file, runner.observer, whole=replace)
+        source = JobFile(file, runner.observer, encoding, whole=replace)
         found = chain.from_iterable(source.rows(interactions_in))
         source.show_receipt(format, import_interactions(runner, _noting_no_kind(found), replace=replace))
 

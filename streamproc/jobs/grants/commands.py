@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamproc.cli.opening import opened, reading, writing
-from streamproc.cli.output import Columns, Format, FormatOption, say, show, show_events
+from streamproc.cli.output import Columns, Encoding, Format, FormatOption, say, show, show_events
 from streamproc.jobs.files import File, JobFile, PaperId, Replace, Reviewer, in_batches, say_recorded
 
 if TYPE_CHECKING:
@@ -39,7 +39,13 @@ class LinkAnswer(StrEnum):
 
 
 @commands.command("import")
-def import_(context: typer.Context, file: File, replace: Replace = False, format: FormatOption = Format.TABLE) -> None:
+def import_(
+    context: typer.Context,
+    file: File,
+    replace: Replace = False,
+    format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
+) -> None:
     """Add or update grants. If there is a model, it is trained again, so that they can be linked."""
     from streamproc.events.wire import validate
     from streamproc.jobs import models
@@ -47,7 +53,7 @@ def import_(context: typer.Context, file: File, replace: Replace = False, format
     from streamproc.jobs.grants.events import Grant
 
     with writing(context) as runner:
-        source = JobFile(file, runner.observer, whole=replace)
+        source = JobFile(file, runner.observer, encoding, whole=replace)
         rows = source.rows(lambda row: validate(Grant, row))
         source.show_receipt(format, grants.import_grants(runner, rows, replace=replace))
         # Even if nothing changed, since the last import may have been cut off before this.
@@ -64,12 +70,13 @@ def train(
         typer.Option(metavar="NAME", help="Link streamed papers that acknowledge it. Repeat for each of its names."),
     ] = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Learn to link from papers whose grants are known. All decisions on links so far count too."""
     from streamproc.jobs.grants import service as grants
 
     with writing(context) as runner:
-        summary = grants.train(runner, _funded(runner, file) if file else None, funder or ())
+        summary = grants.train(runner, _funded(runner, file, encoding) if file else None, funder or ())
         row = summary.model_dump(exclude={"caveat"})
         show(format, [row], list(row))
         _say_trained(runner, summary)
@@ -83,6 +90,7 @@ def link(
         int | None, typer.Option(min=1, max=1_000, metavar="K", help="Each paper's K best, whatever their confidence.")
     ] = None,
     format: FormatOption = Format.JSONL,
+    encoding: Encoding = None,
 ) -> None:
     """Print the links that reach the threshold for 95% precision, and store nothing."""
     from streamproc.jobs.grants.service import model_of
@@ -91,7 +99,7 @@ def link(
 
     def links() -> Iterator["GrantLink"]:
         nonlocal papers, linked
-        for batch in in_batches(JobFile(file, runner.observer).papers()):
+        for batch in in_batches(JobFile(file, runner.observer, encoding).papers()):
             found = list(model.link(batch, top))
             papers, linked = papers + len(batch), linked + len({id(link.paper) for link in found})
             yield from found
@@ -150,6 +158,7 @@ def evaluate(
     ] = None,
     tokens: Annotated[int, typer.Option(min=8, help="How much of each text the encoder reads.")] = 256,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Train on the earliest 70% of the papers, and compare ways of linking on the rest. Nothing is stored."""
     from streamproc.jobs.grants import service as grants
@@ -157,7 +166,7 @@ def evaluate(
     from streamproc.jobs.grants.evaluation import evaluate
 
     with opened(context) as runner:
-        papers = _funded(runner, file) if file else grants.funded_papers(runner)
+        papers = _funded(runner, file, encoding) if file else grants.funded_papers(runner)
         runner.observer.progressed("Evaluating", 0, 1)
         evaluation = evaluate(grants.imported(runner), papers, by or [GRANT_AGE], encoder, tokens)
     figures = [dict(row) for row in evaluation.figures]
@@ -167,10 +176,10 @@ def evaluate(
         say(f"When {check.orphan_share:.0%} of papers have no imported grant: {check.links:,} links pass{precision}.")
 
 
-def _funded(runner: "Runner", file: Path) -> list["FundedPaper"]:
+def _funded(runner: "Runner", file: Path, encoding: str | None) -> list["FundedPaper"]:
     from streamproc.jobs.grants.labels import funded_papers
 
-    return funded_papers(JobFile(file, runner.observer).readings(lambda found: (found.paper, found.fields)))
+    return funded_papers(JobFile(file, runner.observer, encoding).readings(lambda found: (found.paper, found.fields)))
 
 
 def _say_trained(runner: "Runner", summary: "TrainingSummary") -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamproc.cli.opening import opened, reading, writing
-from streamproc.cli.output import Format, FormatOption, say, show
+from streamproc.cli.output import Encoding, Format, FormatOption, say, show
 from streamproc.jobs.files import File, JobFile, PaperId, Reviewer, in_batches, say_recorded, settings_in
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def train(
         Path | None, typer.Option("--settings", "--grid", metavar="TOML", help="The grid to search, and the targets.")
     ] = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Choose and fit one classifier a group. All corrections so far count too."""
     from streamproc.jobs.triage import service as triage
@@ -43,7 +44,9 @@ def train(
 
     with writing(context) as runner:
         chosen = settings_in(settings, TriageSettings)
-        report = triage.train(runner, JobFile(file, runner.observer).readings(_labelled) if file else None, chosen)
+        report = triage.train(
+            runner, JobFile(file, runner.observer, encoding).readings(_labelled) if file else None, chosen
+        )
     _show_report(format, report, trials=False)
 
 
@@ -61,12 +64,12 @@ def report(
 
 
 @commands.command()
-def score(context: typer.Context, file: File, format: FormatOption = Format.JSONL) -> None:
+def score(context: typer.Context, file: File, format: FormatOption = Format.JSONL, encoding: Encoding = None) -> None:
     """Score a file for every group, and store nothing. CSV has one row a paper."""
     from streamproc.jobs.triage.service import model_of
 
     with opened(context) as runner:
-        batches = map(model_of(runner).score, in_batches(JobFile(file, runner.observer).papers()))
+        batches = map(model_of(runner).score, in_batches(JobFile(file, runner.observer, encoding).papers()))
         if format is Format.JSONL:
             show(format, (pair for verdicts in batches for pair in verdicts.pairs()), ())
         elif format is Format.CSV:

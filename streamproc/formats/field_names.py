@@ -33,8 +33,8 @@ def plain_name(name: str) -> str:
     return heading(unicodedata.normalize("NFKD", name[:100]))
 
 
-class Vocabulary:
-    """What one format calls each field, best name first: `Vocabulary(title="TI T1")`.
+class FieldNames:
+    """What one format calls each field, best name first: `FieldNames(title="TI T1")`.
 
     Beside a paper's own fields there are:
 
@@ -47,7 +47,7 @@ class Vocabulary:
     """
 
     def __init__(
-        self, spell: Callable[[str], str] = str, fallback: "Vocabulary | None" = None, /, **names: str
+        self, spell: Callable[[str], str] = str, fallback: "FieldNames | None" = None, /, **names: str
     ) -> None:
         self._spell = spell
         inherited = fallback._places if fallback else {}
