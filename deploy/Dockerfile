@@ -5,6 +5,8 @@ RUN python -m venv /opt/streamproc && /opt/streamproc/bin/pip install --no-cache
 
 FROM python:3.11-slim
 COPY --from=build /opt/streamproc /opt/streamproc
+# The wheel of `implicit` links to OpenMP, which the slim image lacks.
+RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home --home-dir /data streamproc
 # By number, so that Kubernetes can tell that it is not root.
 USER 10001

@@ -36,6 +36,8 @@ class Settings(BaseSettings):
     retrain_share: Annotated[float, Field(ge=0, le=1)] = 0.02
     retrain_wait_seconds: Annotated[float, Field(ge=0, le=1e9)] = 3600
 
+    parked_hours: Annotated[float, Field(ge=0, le=1e6)] = 24
+
     partitions: PositiveInt = 6
     replication: PositiveInt | None = None
     tls: bool = False

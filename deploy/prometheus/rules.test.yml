@@ -100,3 +100,28 @@ tests:
         exp_alerts:
           - exp_labels: {severity: ticket}
             exp_annotations: {summary: One review was sent 1500 papers within an hour.}
+
+  - name: what a worker counted before its first scrape is reported too, for an hour
+    interval: 1m
+    input_series:
+      - {series: 'streamproc_alerts_total{kind="expired"}', values: 1x80}
+      - {series: 'streamproc_alerts_total{kind="set_aside"}', values: 0x69 1x10}
+      - {series: 'streamproc_alerts_total{kind="parked"}', values: 0x69 1x10}
+    alert_rule_test:
+      - alertname: StreamprocExpired
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations: {summary: Papers expired before any worker read them.}
+      - {alertname: StreamprocExpired, eval_time: 70m}
+      - {alertname: StreamprocSetAside, eval_time: 60m}
+      - alertname: StreamprocSetAside
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations: {summary: A record crashed a stage and was set aside.}
+      - alertname: StreamprocParked
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations: {summary: Papers or decisions have waited long for their review.}

@@ -33,6 +33,25 @@ groups:
         labels: {severity: ticket}
         annotations: {summary: "Records on {{ $labels.topic }} could not be used."}
 
+      # These three may be counted before a new worker's first scrape, which `increase` would not show.
+      - alert: StreamprocSetAside
+        expr: >
+          sum(streamproc_alerts_total{kind="set_aside"} > (streamproc_alerts_total offset 1h or 0 * streamproc_alerts_total)) > 0
+        labels: {severity: ticket}
+        annotations: {summary: A record crashed a stage and was set aside.}
+
+      - alert: StreamprocExpired
+        expr: >
+          sum(streamproc_alerts_total{kind="expired"} > (streamproc_alerts_total offset 1h or 0 * streamproc_alerts_total)) > 0
+        labels: {severity: page}
+        annotations: {summary: Papers expired before any worker read them.}
+
+      - alert: StreamprocParked
+        expr: >
+          sum(streamproc_alerts_total{kind="parked"} > (streamproc_alerts_total offset 1h or 0 * streamproc_alerts_total)) > 0
+        labels: {severity: ticket}
+        annotations: {summary: Papers or decisions have waited long for their review.}
+
       - alert: StreamprocFeedTrouble
         expr: sum by (state) (streamproc_feeds{state!="ok"}) > 0
         for: 1h

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from streamproc.cli.opening import opened, writing
+from streamproc.cli.opening import opened
 from streamproc.cli.output import say
 
 commands = typer.Typer()
@@ -26,12 +26,16 @@ def backup(context: typer.Context, file: File) -> None:
 
 @commands.command()
 def restore(context: typer.Context, file: File) -> None:
-    """Fill an empty home, or an unused prefix on Kafka, from a backup made on either."""
-    from streamproc.operations.backup import restore
+    """Fill an empty home, or an unused prefix on Kafka, from a backup made on either. If it is cut off, repeat it."""
+    from streamproc.operations.restore import begin, checked_users, restore
     from streamproc.web.accounts import Accounts
 
-    with writing(context) as runner:
-        left_out = Accounts(runner.settings.home).restore(restore(runner, file))
+    users = checked_users(file)
+    with opened(context, restoring=True) as runner:
+        start = begin(runner, file)
+        left_out = Accounts(runner.settings.home).restore(users)
+        restore(runner, file, start)
+        runner.settle()
     say(f"Restored {file}.")
     if left_out:
         say(f"note: this home keeps its own users. `streamproc user add` can bring back {', '.join(left_out)}.")

@@ -21,12 +21,15 @@ def settings_of(context: typer.Context) -> "Settings":
 
 
 @contextmanager
-def opened(context: typer.Context) -> Iterator["Runner"]:
+def opened(context: typer.Context, *, restoring: bool = False) -> Iterator["Runner"]:
     from streamproc.cli.progress import ProgressBars
+    from streamproc.operations.restore import unfinished_restore
     from streamproc.runners.opening import open_runner
 
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # what matters reaches the user as one clear line
     with closing(ProgressBars()) as bars, closing(open_runner(settings_of(context), bars)) as runner:
+        if not restoring and (restore := unfinished_restore(runner)):
+            say(f"warning: {restore.remedy}")
         yield runner
 
 

@@ -1,17 +1,16 @@
-"""Copies all that an installation knows into one file, and back into an empty one on either runner.
+"""Copies all that an installation knows into one file, from which either runner can be restored.
 
 A backup is a zip file of JSON Lines. It holds events rather than a database, so it knows nothing of partitions.
 """
 
 import os
 import zipfile
-import zlib
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from tempfile import mkstemp
 
 import orjson
 
@@ -22,55 +21,42 @@ from streamproc.events.outputs import DeadLetter
 from streamproc.events.tagged import tag, untag
 from streamproc.events.topics import KEPT, Message, Topic
 from streamproc.events.wire import FORMAT_VERSION, Event, encode
+from streamproc.operations.restore import ACCOUNTS, LEDGERS, MANIFEST, PAPERS, RECORDS, UNPROCESSED, Users
 from streamproc.runners.routing import messages
-from streamproc.runners.runner import BATCH_BYTES, Observer, Outgoing, Runner
+from streamproc.runners.runner import Observer, Outgoing, Runner
 from streamproc.stages.intake import intake
 from streamproc.stages.look_back import papers_in
 from streamproc.stages.records import events_in, parse_paper
 from streamproc.stages.score import outcome_of
 from streamproc.store.store import Store
 
-Users = dict[str, str]
-"""Those who may sign in to the desk, each with the hash of a password."""
-
-_MANIFEST, _ACCOUNTS = "manifest.json", "accounts.json"
-_RECORDS, _LEDGERS, _UNPROCESSED, _PAPERS = "records.jsonl", "ledgers.jsonl", "unprocessed.jsonl", "papers.jsonl"
-
 
 def back_up(runner: Runner, path: Path, users: Users) -> None:
     """Safe while workers run. `path` appears only when it is whole, and only its owner can read it."""
     if not path.parent.is_dir():
         raise UserError(f"{path.parent} is not a folder.")
-    if path.exists() and not (zipfile.is_zipfile(path) and zipfile.Path(path, _LEDGERS).exists()):
+    if path.exists() and not _is_a_backup(path):
         raise UserError(f"{path} exists and is not a backup, so it is left alone. Choose another name.")
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-        try:
+    # Windows neither renames nor deletes an open file, so it is closed first.
+    descriptor, name = mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
             with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(_ACCOUNTS, orjson.dumps(users))
+                archive.writestr(ACCOUNTS, orjson.dumps(users))
                 _write_parts(runner, archive)
             file.flush()
             os.fsync(file.fileno())
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
 
 
-def restore(runner: Runner, path: Path) -> Users:
-    """Return the backup's users, who belong in the home folder and on no topic."""
-    runner.catch_up()
-    if runner.store.ledgers.reviews() or runner.store.ledgers.outcomes() or any(runner.lag().values()):
-        raise UserError("A backup is restored only where there is nothing yet. Choose a new --home or --prefix.")
+def _is_a_backup(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            if (version := orjson.loads(archive.read(_MANIFEST))["format_version"]) > FORMAT_VERSION:
-                raise UserError(f"{path} was written by a newer streamproc (format {version}). Upgrade streamproc.")
-            if archive.testzip():  # before anything is published
-                raise zipfile.BadZipFile
-            users: Users = orjson.loads(archive.read(_ACCOUNTS))
-            _publish_parts(runner, archive)
-            return users
-    except (zipfile.BadZipFile, zlib.error, KeyError):
-        raise UserError(f"{path} is not a streamproc backup, or it is damaged.") from None
+            return LEDGERS in archive.namelist()
+    except (zipfile.BadZipFile, OSError):
+        return False
 
 
 def _write_parts(runner: Runner, archive: zipfile.ZipFile) -> None:
@@ -79,30 +65,16 @@ def _write_parts(runner: Runner, archive: zipfile.ZipFile) -> None:
             for line in lines:
                 part.write(line + b"\n")
 
-    archive.writestr(_MANIFEST, orjson.dumps({"format_version": FORMAT_VERSION}))
+    archive.writestr(MANIFEST, orjson.dumps({"format_version": FORMAT_VERSION}))
     # From upstream to downstream: what moves on meanwhile is then copied twice, which is harmless, and never missed.
     counted_again: Counter[str] = Counter()
     letters: list[DeadLetter] = []
-    write(_PAPERS, _retained_papers(runner, counted_again, letters))
-    write(_UNPROCESSED, map(tag, _unprocessed(runner, letters)))
+    write(PAPERS, _retained_papers(runner, counted_again, letters))
+    write(UNPROCESSED, map(tag, _unprocessed(runner, letters)))
     runner.catch_up()
     with runner.store.db.snapshot():
-        write(_LEDGERS, map(tag, _ledgers(runner.store, counted_again)))
-        write(_RECORDS, map(_record_line, _other_records(runner, letters)))
-
-
-def _publish_parts(runner: Runner, archive: zipfile.ZipFile) -> None:
-    # Models first and papers last, so that nothing is retrained, and no paper meets a ledger that is still arriving.
-    for name in (_RECORDS, _LEDGERS, _UNPROCESSED, _PAPERS):
-        with archive.open(name) as part:
-            while lines := part.readlines(BATCH_BYTES):
-                if name == _RECORDS:
-                    runner.publish(map(_record_message, lines))
-                elif name == _PAPERS:
-                    runner.publish(Message(Topic.PAPERS, line.rstrip()) for line in lines)
-                else:
-                    runner.publish(untag(b"".join(lines)))
-                runner.observer.progressed("Restoring", part.tell(), archive.getinfo(name).file_size)
+        write(LEDGERS, map(tag, _ledgers(runner.store, counted_again)))
+        write(RECORDS, map(_record_line, _other_records(runner, letters)))
 
 
 def _retained_papers(runner: Runner, outcomes: Counter[str], letters: list[DeadLetter]) -> Iterator[bytes]:
@@ -158,8 +130,3 @@ def _other_records(runner: Runner, letters: list[DeadLetter]) -> Iterator[Messag
 
 def _record_line(message: Message) -> bytes:
     return orjson.dumps([message.topic, *(b64encode(part or b"").decode() for part in (message.key, message.value))])
-
-
-def _record_message(line: bytes) -> Message:
-    topic, key, value = orjson.loads(line)
-    return Message(Topic(topic), b64decode(value), b64decode(key))

@@ -11,6 +11,7 @@ from streamproc.events.model import Outlook
 from streamproc.events.outputs import ModelCard
 from streamproc.events.topics import Topic
 from streamproc.events.wire import Event
+from streamproc.operations.restore import unfinished_restore
 from streamproc.runners.runner import Runner
 from streamproc.runners.schedule import Schedule
 from streamproc.stages.look_back import is_owed
@@ -43,6 +44,7 @@ class Health(Event):
     alerts: int
     parked: list[Waiting]
     unfinished_imports: list[str]
+    unfinished_restore: bool
     reviews: int
     models: int
     retrains_due: int
@@ -79,6 +81,7 @@ def health(runner: Runner) -> Health:
         alerts=len(store.alerts()),
         parked=store.ledgers.waiting(),
         unfinished_imports=[review.id for review in reviews if review.importing],
+        unfinished_restore=unfinished_restore(runner) is not None,
         reviews=len(reviews),
         models=sum(card.threshold is not None for card in store.models.cards().values()),
         retrains_due=len(schedule.due()) + schedule.jobs_are_due(),

@@ -14,6 +14,7 @@ from streamproc.events.tagged import untag
 from streamproc.events.topics import JOB_INPUTS, JOB_OUTPUTS, Record, Topic
 from streamproc.runners.crashes import CrashGuard
 from streamproc.runners.looking_back import LookBack
+from streamproc.runners.parked import alert_long_parked
 from streamproc.runners.retraining import Retrainer
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import BATCH_BYTES, INPUTS, Clock, Observer, Outgoing
@@ -66,6 +67,7 @@ class EmbeddedRunner:
             while self._train_and_look_back():
                 self._score_backlog()
             self._expire()
+            alert_long_parked(self)
 
     def replay(self, topic: Topic, task: str = "") -> Iterator[list[Record]]:
         return self._read(topic, -1, task)

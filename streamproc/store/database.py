@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ MIGRATIONS = ("schema.sql",)
 """The script that leads to each format version, from 1. A released script never changes."""
 
 _WAIT_FOR_OTHER_WRITERS_SECONDS = 3600
+_CHECKPOINT_BYTES = 32_000_000
 _OLDEST_SQLITE = (3, 35)  # for RETURNING, and upserts that name no index
 
 
@@ -24,6 +25,7 @@ class Database:
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
             raise UserError(f"This Python has SQLite {sqlite3.sqlite_version}. Use one with SQLite 3.35 or later.")
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._path = path
         self._connection = sqlite3.connect(
             path, timeout=_WAIT_FOR_OTHER_WRITERS_SECONDS, isolation_level=None, check_same_thread=False
         )
@@ -35,7 +37,9 @@ class Database:
                 self._migrate(path)
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.execute("PRAGMA cache_size = -48000")
-        self.execute("PRAGMA wal_autocheckpoint = 8000")
+        self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves data in the drive's cache
+        self.execute("PRAGMA wal_autocheckpoint = 0")  # see `_checkpoint_if_due`
+        self.execute(f"PRAGMA journal_size_limit = {_CHECKPOINT_BYTES}")
 
     def value(self, query: str, *parameters: object) -> Any:
         """The first column of the first row, or None."""
@@ -48,6 +52,7 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
+        self._checkpoint_if_due()
         self.execute("BEGIN IMMEDIATE")
         with self._connection:
             yield
@@ -79,6 +84,19 @@ class Database:
             return None
         chunks = self.execute("DELETE FROM chunks WHERE whole = ? RETURNING number, data", (whole,))
         return b"".join(data for _, data in sorted(chunks))
+
+    def _checkpoint_if_due(self) -> None:
+        """Copy the write-ahead log into the file, while holding the write lock.
+
+        Up to 3.51.2, SQLite can lose a commit if one connection starts a checkpoint just as another resets the log
+        (https://sqlite.org/wal.html#walresetbug). Only a writer resets it, so none may run beside a checkpoint.
+        """
+        log = Path(f"{self._path}-wal")
+        if log.exists() and log.stat().st_size > _CHECKPOINT_BYTES:
+            self.execute("BEGIN IMMEDIATE")
+            with self._connection, closing(sqlite3.connect(self._path)) as other:
+                other.execute("PRAGMA fullfsync = ON")
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _migrate(self, path: Path) -> None:
         version = self.value("PRAGMA user_version")

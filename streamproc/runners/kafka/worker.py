@@ -24,6 +24,7 @@ from streamproc.runners.kafka.installation import connect
 from streamproc.runners.kafka.layout import REQUESTS
 from streamproc.runners.kafka.requests import Requester
 from streamproc.runners.kafka.steps import Steps
+from streamproc.runners.parked import alert_long_parked
 from streamproc.runners.routing import DOCUMENTS_PARTITION, partition_of
 from streamproc.runners.runner import system_clock
 from streamproc.runners.worker import Backlog, Chore, Worker, die
@@ -94,6 +95,7 @@ class KafkaWorker(Worker[KafkaRunner]):
         if "ledger" in self._threads:
             self.repeat(self._take_over, _TAKE_OVER_SECONDS)
             self.repeat(self._remind, seconds=1)
+            self.repeat(lambda runner: alert_long_parked(runner, self.owns), _REMINDER_SECONDS)
         asyncio.new_event_loop().run_until_complete(self._consume())
 
     def backlog(self, runner: KafkaRunner) -> Backlog:
