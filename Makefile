@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python --editable
 
-.PHONY: demo test lint broker bench chaos schemas
+.PHONY: demo test lint broker bench chaos schemas wheels
 
 demo: .venv/installed
 	$(BIN)/streamproc demo
@@ -25,7 +25,10 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.features
 
 chaos: .venv/installed-dev
-	$(BIN)/python -m chaos
+	$(BIN)/python -m chaos $(CHAOS_OPTIONS)
+
+wheels: | $(BIN)/uv
+	$(BIN)/python deploy/check_wheels.py
 
 schemas: .venv/installed
 	$(BIN)/python -m streamproc.schemas schemas

@@ -1,1 +1,1 @@
-"""A seeded fault run on a real Kafka broker, and an audit of what came through it."""
+"""A seeded fault run on a real Kafka cluster, and an audit of what came through it."""

@@ -25,7 +25,7 @@ class Findings:
 
 async def read_topic(broker: str, partitions: list[TopicPartition]) -> Records:
     records: Records = []
-    async with AIOKafkaConsumer(bootstrap_servers=broker, auto_offset_reset="earliest") as consumer:
+    async with AIOKafkaConsumer(bootstrap_servers=broker.split(","), auto_offset_reset="earliest") as consumer:
         consumer.assign(partitions)
         for partition, end in (await consumer.end_offsets(partitions)).items():
             while await consumer.position(partition) < end:
@@ -56,6 +56,8 @@ def audit(sent: Sent, entries: Records, recommendations: Records, dead_letters: 
     offer_ids = {(_pair(offer), offer["id"]) for offer in offers}
     queued = Counter(map(_pair, queue))
     letters = {letter["id"]: letter["value"] for letter in (json.loads(record.value) for record in dead_letters)}
+    causes = {letter["id"]: letter["cause"] for letter in (json.loads(record.value) for record in dead_letters)}
+    too_large = sum("unpacks" in cause for cause in causes.values())
     tags = Counter(tag for value in letters.values() for tag in re.findall(r"poison-\d+", value))
 
     return Findings(
@@ -65,14 +67,15 @@ def audit(sent: Sent, entries: Records, recommendations: Records, dead_letters: 
             "other recommendations booked but never sent": len(booked_as_sent - sent.planted - offered),
             "recommendations missing from the store": len(offered - queued.keys()),
             "decisions never applied": len(sent.decisions - votes.keys()),
-            "bad records without a dead letter": len(sent.poison - tags.keys()),
+            "bad records without a dead letter": len(sent.poison - tags.keys())
+            + max(sent.too_large_to_unpack - too_large, 0),
         },
         duplicates={
             "papers counted twice": max(outcomes["papers_scored"] - sent.papers, 0),
             "recommendations under two ids": len(offer_ids) - len(offered),
             "recommendations twice in the store": _surplus(queued),
             "decisions applied twice": _surplus(votes),
-            "bad records with two dead letters": _surplus(tags),
+            "surplus dead letters": max(len(letters) - len(sent.poison) - sent.too_large_to_unpack, 0),
             "entries that differ from their repeat": sum(len(set(written)) > 1 for written in versions),
         },
         repeats=len(offers) - len(offer_ids),

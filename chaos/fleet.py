@@ -28,6 +28,7 @@ class Exit(NamedTuple):
 class Worker:
     def __init__(self, folder: Path, module: str, environment: Mapping[str, str], exits: list[Exit]) -> None:
         self.name = folder.name
+        self.is_relayed = False
         self._home, self._log = folder, folder.with_suffix(".log")
         self._command = [sys.executable, "-m", module, "worker", "--home", str(folder), "--port", "0"]
         self._environment = environment
@@ -77,14 +78,22 @@ class Worker:
 
 
 class Fleet:
-    def __init__(self, folder: Path, module: str, environment: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, module: str, environment: Mapping[str, str], relayed_address: str) -> None:
+        self._relayed_address = relayed_address
         self.workers: list[Worker] = []
         self.exits: list[Exit] = []
         self._folder, self._module, self._environment = folder, module, environment
         self._hired: list[Worker] = []
 
     def add(self) -> Worker:
-        worker = Worker(self._folder / f"worker-{len(self._hired) + 1}", self._module, self._environment, self.exits)
+        """Half of them reach Kafka through the relays, and every third runs without Faust's C extension."""
+        number, environment = len(self._hired) + 1, dict(self._environment)
+        if 2 * sum(worker.is_relayed for worker in self.workers) < len(self.workers):
+            environment["STREAMPROC_BROKER"] = self._relayed_address
+        if number % 3 == 0:
+            environment["NO_CYTHON"] = "1"
+        worker = Worker(self._folder / f"worker-{number}", self._module, environment, self.exits)
+        worker.is_relayed = environment["STREAMPROC_BROKER"] == self._relayed_address
         self._hired.append(worker)
         self.workers.append(worker)
         worker.start()

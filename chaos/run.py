@@ -7,13 +7,12 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from chaos.faults import BROKER_FAULTS, Fault
-from chaos.fleet import Worker
-from chaos.installation import SESSION_SECONDS, Installation, installed
+from chaos.faults import BROKER_FAULTS, Fault, Target
+from chaos.installation import Installation, installed
 from chaos.traffic import Outgoing, Traffic
 
 _WORKERS = 3
-_ROUND_SECONDS = SESSION_SECONDS + 4  # records still flow when the group gives up on a dead worker
+_LATEST_STRIKE_SECONDS = 3
 
 
 class Plan(NamedTuple):
@@ -23,12 +22,14 @@ class Plan(NamedTuple):
     papers: int
     decisions: int
     worker_module: str
+    brokers: int
+    session_seconds: int
 
 
 async def run(plan: Plan, folder: Path) -> dict[str, int]:
     start, random, traffic = time.monotonic(), Random(plan.seed), Traffic(Random(plan.seed))
-    rounds, stalls = schedule(plan.kinds, plan.faults, random), 0
-    async with installed(folder, traffic, plan.worker_module) as installation:
+    rounds, stalls, slowest = schedule(plan.kinds, plan.faults, random), 0, 0.0
+    async with installed(folder, traffic, plan.worker_module, plan.brokers, plan.session_seconds) as installation:
         for _ in range(_WORKERS):
             installation.fleet.add()
         exits = installation.fleet.exits
@@ -37,10 +38,14 @@ async def run(plan: Plan, folder: Path) -> dict[str, int]:
         await installation.settle()  # so that the first fault meets workers that have models, and are at work
         for faults, records in zip(rounds, lots, strict=True):
             known = len(exits)
-            report = await _play(installation, faults, records, random)
-            recovered = await installation.recovers()
-            stalls += not recovered
-            print(f"{time.monotonic() - start:4.0f} s  {report}{'' if recovered else ': STALLED'}", flush=True)
+            recovery = await _play(installation, faults, records, random)
+            await installation.regains_its_replicas()
+            if recovery is not None and await installation.recovers():
+                slowest, outcome = max(slowest, recovery), f"recovered in {recovery:.0f} s"
+            else:
+                stalls, outcome = stalls + 1, "STALLED"
+            names = " and ".join(fault.__name__.replace("_", " ") for fault in faults)
+            print(f"{time.monotonic() - start:4.0f} s  {names}: {outcome}", flush=True)
             for worker, last_words in exits[known:]:
                 print(f"        {worker} exited: {last_words:.600}", flush=True)
         findings = await installation.audit()
@@ -58,6 +63,7 @@ async def run(plan: Plan, folder: Path) -> dict[str, int]:
         "repeats": findings.repeats,
         "stalls": stalls + sum(ended.is_stall for ended in exits),
         "exits": len(exits),
+        "slowest_recovery": round(slowest),
         "seconds": round(time.monotonic() - start),
     }
 
@@ -65,9 +71,11 @@ async def run(plan: Plan, folder: Path) -> dict[str, int]:
 def schedule(kinds: Sequence[Fault], count: int, random: Random) -> list[list[Fault]]:
     """Every kind in turn, in a new order each time, so that the fleet stays within one worker of its size."""
     faults: list[Fault] = []
+    if 2 * sum(kind in BROKER_FAULTS for kind in kinds) > len(kinds):
+        return [[kinds[number % len(kinds)]] for number in range(count)]  # they cannot be paired
     while len(faults) < count:
         turn = faults + random.sample(kinds, len(kinds))
-        if all(set(pair) != BROKER_FAULTS for pair in _pairs(turn)):  # there is only one broker to stop
+        if all(sum(fault in BROKER_FAULTS for fault in pair) < 2 for pair in _pairs(turn)):  # two of three must stay up
             faults = turn
     return _pairs(faults[:count])
 
@@ -76,12 +84,26 @@ def _pairs(faults: list[Fault]) -> list[list[Fault]]:
     return [faults[start : start + 2] for start in range(0, len(faults), 2)]
 
 
-async def _play(installation: Installation, faults: list[Fault], records: list[Outgoing], random: Random) -> str:
-    async def strike(fault: Fault, victim: Worker, delay: float) -> None:
-        await asyncio.sleep(delay)
-        await fault(installation, victim)
+async def _play(
+    installation: Installation, faults: list[Fault], records: list[Outgoing], random: Random
+) -> float | None:
+    """Return the seconds from the first fault until all that was sent up to a second after the last is committed."""
+    recovered, start = asyncio.Event(), time.monotonic()
+    delays = [random.uniform(0.5, _LATEST_STRIKE_SECONDS) for _ in faults]
+    workers, broker = random.sample(installation.fleet.workers, len(faults)), random.choice(installation.brokers.nodes)
 
-    victims = random.sample(installation.fleet.workers, len(faults))
-    strikes = (strike(fault, victim, random.uniform(0.5, 3)) for fault, victim in zip(faults, victims, strict=True))
-    await asyncio.gather(installation.send(records, _ROUND_SECONDS), *strikes)
-    return " and ".join(fault.__name__.replace("_", " ") for fault in faults)
+    async def strike(fault: Fault, target: Target, delay: float) -> None:
+        await asyncio.sleep(delay)
+        await fault(target)
+
+    async def watch() -> float | None:
+        await asyncio.sleep(max(delays) + 1)
+        has_recovered = await installation.recovers()
+        recovered.set()
+        return time.monotonic() - start - min(delays) if has_recovered else None
+
+    targets = (Target(installation, worker, broker, recovered) for worker in workers)
+    strikes = (strike(*one) for one in zip(faults, targets, delays, strict=True))
+    # Records still flow when the group gives up on a dead worker.
+    recovery, *_ = await asyncio.gather(watch(), installation.send(records, installation.session_seconds + 4), *strikes)
+    return recovery

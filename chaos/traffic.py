@@ -26,6 +26,7 @@ class Sent:
     decisions: set[str] = field(default_factory=set)
     poison: set[str] = field(default_factory=set)
     """The tag that each bad record carries."""
+    too_large_to_unpack: int = 0
 
 
 class Traffic:
@@ -59,10 +60,13 @@ class Traffic:
             ("papers", b'{"id": "TAG", "title": %b%b}' % (b"[" * 5_000, b"]" * 5_000)),
             ("reviews", b'{"id": "TAG", "inculded": []}'),
             ("decisions", b'{"review_id": "review-0", "paper": "TAG", "decision": "perhaps"}'),
+            ("reviews", b'{"id": "TAG", "included": [%b%b]}' % (b"[" * 300, b"]" * 300)),
             ("decisions", b'["TAG"]'),
+            ("decisions", b'{"id": "TAG"}' + b"\n{}" * 10_000),
             ("papers", b"\n".join([self._papers(1).value, b'{"id": "TAG", "year": "soon"}', self._papers(1).value])),
         ]
-        records = []
+        self.sent.too_large_to_unpack += 1
+        records = [Outgoing("papers", b" " * 40_000_000)]
         for topic, value in bad:
             self.sent.poison.add(tag := f"poison-{len(self.sent.poison):05}")
             records.append(Outgoing(topic, value.replace(b"TAG", tag.encode())))

@@ -30,6 +30,10 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
+def new_cluster_id() -> str:
+    return base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+
+
 def jars() -> Path:
     if missing := [program for program in ("java", "mvn") if not shutil.which(program)]:
         raise SystemExit(f"A local broker needs {' and '.join(missing)}: install Java 17 and Maven.")
@@ -54,16 +58,17 @@ class Broker:
         listeners: Mapping[str, str] | None = None,
         properties: Mapping[str, str] | None = None,
         format_options: Sequence[str] = (),
+        cluster_id: str | None = None,
     ) -> None:
         protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
         self.ports = {name: free_port() for name in protocols} | ({"PLAINTEXT": port} if port else {})
         self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
         self._folder = folder
         self._java = [*_JAVA, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{jars()}/*"]
-        self._format_options = format_options
+        self._format_options = [f"--cluster-id={cluster_id or new_cluster_id()}", *format_options]
         self._process: subprocess.Popen[bytes] | None = None
         addresses = ",".join(f"{name}://127.0.0.1:{number}" for name, number in self.ports.items())
-        self._properties = {
+        self.properties = {
             "process.roles": "broker,controller",
             "node.id": "1",
             "log.dirs": str(folder / "data"),
@@ -87,11 +92,10 @@ class Broker:
     def start(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         config, log = self._folder / "server.properties", self._folder / "broker.log"
-        config.write_text("".join(f"{name}={value}\n" for name, value in self._properties.items()))
+        config.write_text("".join(f"{name}={value}\n" for name, value in self.properties.items()))
         with log.open("ab") as output:
             if not (self._folder / "data" / "meta.properties").exists():
-                cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
-                tool = ["kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", f"--config={config}"]
+                tool = ["kafka.tools.StorageTool", "format", f"--config={config}"]
                 subprocess.run([*self._java, *tool, *self._format_options], stdout=output, stderr=output, check=True)
             self._process = subprocess.Popen([*self._java, "kafka.Kafka", config], stdout=output, stderr=output)
         deadline = time.monotonic() + _START_SECONDS
@@ -110,6 +114,10 @@ class Broker:
         if self._process:
             self._process.kill()
             self._process.wait()
+
+    def send(self, signal_number: int) -> None:
+        if self._process:
+            self._process.send_signal(signal_number)
 
     def wait(self) -> None:
         if self._process:

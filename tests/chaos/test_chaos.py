@@ -24,8 +24,9 @@ def chaos(folder, *options):
 
 
 @pytest.mark.broker
-def test_one_fault_of_each_kind_loses_nothing(tmp_path):
-    code, result = chaos(tmp_path, f"--faults={len(FAULTS)}", "--papers=10000", "--decisions=300")
+def test_a_fault_of_a_worker_a_broker_the_network_and_the_input_loses_nothing(tmp_path):
+    kinds = ["wipe_worker", "freeze_broker", "silence_network", "send_poison"]
+    code, result = chaos(tmp_path, "--faults=4", "--papers=10000", "--decisions=300", "--only", *kinds)
     assert (code, result["lost"], result["duplicates"], result["stalls"]) == (0, 0, 0, 0)
     assert result["planted"] > 100
     assert result["poison"] > 0
@@ -39,10 +40,10 @@ def test_the_audit_fails_when_the_commit_order_is_broken(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_schedule_has_every_kind_equally_often_and_never_stops_the_broker_twice_at_once(seed):
+def test_a_schedule_has_every_kind_equally_often_and_never_stops_two_brokers_at_once(seed):
     rounds = schedule(FAULTS, 3 * len(FAULTS), Random(seed))
     assert {sum(faults.count(kind) for faults in rounds) for kind in FAULTS} == {3}
-    assert BROKER_FAULTS not in map(set, rounds)
+    assert max(sum(fault in BROKER_FAULTS for fault in faults) for faults in rounds) == 1
 
 
 def test_the_audit_finds_everything_missing_from_empty_topics():
