@@ -223,11 +223,15 @@ def _authors(one: Citation, other: Citation) -> bool | None:
         return True
     if names[0] in words(other.authors[0]) or other_names[0] in words(one.authors[0]):
         return True  # given and family names swapped, or a double name cut short
-    shared = sum(any(_same_name(name, candidate) for candidate in other_names) for name in names)
+    shared = min(_count_among(names, other_names), _count_among(other_names, names))  # two authors may share a name
     if shared == len(names) == len(other_names):
         return True
     is_named_otherwise = names[0].isascii() != other_names[0].isascii() or _is_group(one) != _is_group(other)
     return None if is_named_otherwise or 2 * shared > min(len(names), len(other_names)) else False
+
+
+def _count_among(names: list[str], candidates: list[str]) -> int:
+    return sum(any(_same_name(name, candidate) for candidate in candidates) for name in names)
 
 
 def _is_group(citation: Citation) -> bool:
