@@ -50,16 +50,12 @@ class Described(NamedTuple):
     text: Matrix
     authors: Matrix
     last_author: Matrix
-    surnames: Matrix
-    """Marks the holders' surnames that its authors have."""
     times: Floats
     people: list[list[Person]]
 
     def rows(self, rows: Indices) -> "Described":
         people = [self.people[row] for row in rows]
-        return Described(
-            self.text[rows], self.authors[rows], self.last_author[rows], self.surnames[rows], self.times[rows], people
-        )
+        return Described(self.text[rows], self.authors[rows], self.last_author[rows], self.times[rows], people)
 
 
 class Catalogue:
@@ -79,14 +75,6 @@ class Catalogue:
         self.rarity = np.array([namesakes[surname] for surname in surnames], np.float32) ** -0.5
         self.people = [[person(name) for name in grant.holders] for grant in grants]
         self.holders = self._mark_names(self.people)
-        self._surnames = {
-            name: column
-            for column, name in enumerate(
-                sorted({part for team in self.people for one in team for part in one.surnames})
-            )
-        }
-        bearers = np.array([max(namesakes[name], 1) for name in self._surnames], np.float32)
-        self.holders_surnames = scale_columns(self._mark_surnames(self.people), 1 / bearers)
         self.holder_counts = np.diff(self.holders.indptr)
         self.grants_held = np.maximum(self.holders.sum(axis=0), 1)
         self.by_holder = strongest(scale_rows(self.holders.T, self.grants_held**-0.25), GRANTS_A_NAME)
@@ -109,7 +97,6 @@ class Catalogue:
             self.vocabulary.rows(_count_words(papers)),
             self._mark_names(people),
             self._mark_names(authors[-1:] for authors in people),
-            self._mark_surnames(people),
             np.array([published(paper) for paper in papers]),
             people,
         )
@@ -126,12 +113,6 @@ class Catalogue:
     def _mark_names(self, groups: Iterable[Sequence[Person]]) -> Matrix:
         names = self.names
         return marks(([names[one.key] for one in group if one.key in names] for group in groups), len(names))
-
-    def _mark_surnames(self, groups: Iterable[Sequence[Person]]) -> Matrix:
-        known = self._surnames
-        return marks(
-            ([known[name] for one in group for name in one.surnames if name in known] for group in groups), len(known)
-        )
 
 
 def _count_words(records: Sequence[Grant] | Sequence[Paper]) -> list[Vectors]:

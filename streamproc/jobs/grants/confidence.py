@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from streamproc.jobs.grants.ranker import Shortlists
@@ -14,8 +13,6 @@ from streamproc.learning.thresholds import threshold_for_precision
 UNCALIBRATED = np.array([1.0, 0.0, 0.0])
 """The calibration that leaves the softmax as it is."""
 _PULL = 2.0
-_STAYS_WITH_OLD_GRANT = 0.45
-"""How often a team's earlier grant is still the right one, when it has a later one of which nothing is known yet."""
 _SURENESS = 0.7
 """How sure it must be that the threshold gives its precision."""
 
@@ -26,8 +23,8 @@ class Threshold(NamedTuple):
     recall: float | None = None
 
 
-def confidences(scores: Floats, calibration: Floats, may_have_moved: NDArray[np.bool_] | bool = False) -> Floats:
-    probabilities: Floats = expit(_signals(scores) @ calibration) * np.where(may_have_moved, _STAYS_WITH_OLD_GRANT, 1)
+def confidences(scores: Floats, calibration: Floats) -> Floats:
+    probabilities: Floats = expit(_signals(scores) @ calibration)
     return probabilities
 
 

@@ -5,20 +5,14 @@ from numpy.typing import NDArray
 
 from streamproc.jobs.grants.catalogue import Catalogue, Described
 from streamproc.jobs.grants.history import GrantHistory
-from streamproc.learning.sparse import (
-    Floats,
-    Indices,
-    Matrix,
-    best_columns,
-    matrix,
-    pair_products,
-    scale_columns,
-    strongest,
-)
+from streamproc.learning.sparse import Floats, Indices, Matrix, best_columns, matrix, pair_products, strongest
 
 SHORTLIST = 200
 _TERMS_A_SEARCH = 40
 _FIRST_PAPER_YEARS = 0.3
+"""How soon after its start a grant can have a paper."""
+_TOO_NEW_YEARS = 0.7
+"""Until this long after its start, a grant's lack of papers says little."""
 _NAME_WEIGHT = 0.3
 """In narrowing, a name counts as much as a very close topic."""
 
@@ -33,7 +27,7 @@ FEATURES = {
     "team_size": 0.0,
     "before_start": -1.0,
     "just_started": 0.0,
-    "after_end": -1.5,
+    "after_end": -1.0,
     "topic": 1.0,
     "topic_with_papers": 5.0,
     "topic_of_papers": 0.0,
@@ -48,17 +42,8 @@ FEATURES = {
     "same_institution": 0.0,
     "same_team": 0.0,
     "rivals": 0.0,
-    "too_new": 0.0,
-    "too_new_holder": 1.0,
-    "rare_holder": 0.0,
-    "holders_surname": 2.0,
-    "superseded": -1.0,
-    "too_new_rival": -1.5,
 }
-"""Each with the rough weight that it has before there is data to learn from.
-
-Add new ones at the end: a stored ranker gives no weight to the features that came after it.
-"""
+"""Each with the rough weight that it has before there is data to learn from."""
 
 
 def shortlist(catalogue: Catalogue, history: GrantHistory, papers: Described, size: int = SHORTLIST) -> Indices:
@@ -88,27 +73,14 @@ def evidence(catalogue: Catalogue, history: GrantHistory, papers: Described, gra
     found["recent_papers"] = np.log1p(history.counts[grants]) * np.exp(-_years(times - history.latest[grants]) / 3)
     found["has_papers"] = np.minimum(history.counts[grants], 1)
     found["papers"] = np.log1p(history.counts[grants])
-
-    # To have no papers says nothing about a grant that began after the last training paper.
-    found["too_new"] = np.exp(-_years(history.end - catalogue.starts[grants], 4))
-    found["too_new_holder"] = found["too_new"] * found["holder"]
     return found
 
 
-def in_context(
-    catalogue: Catalogue, papers: Described, grants: Indices, found: dict[str, Floats], present: Floats | int = 1
-) -> Floats:
+def in_context(catalogue: Catalogue, grants: Indices, found: dict[str, Floats], present: Floats | int = 1) -> Floats:
     """All `FEATURES`, shaped (papers, shortlist, features). Some depend on which other grants are `present`."""
     held = found["holder"] * present
     ties = np.maximum(found["closest_past_author"] * present, held)
-    starts, known_team = catalogue.starts[grants], np.minimum(found["past_authors"], 1)
-    running = held * (papers.times[:, None] > starts + _FIRST_PAPER_YEARS)
-    newest = np.where(running > 0, starts, 0).max(axis=1, keepdims=True)
-    too_new = running * found["too_new"]
     found = found | {
-        # A team that has won a later grant moves its papers to that one.
-        "superseded": _years(newest - starts, 3) * np.maximum(found["holder"], known_team),
-        "too_new_rival": (too_new.sum(axis=1, keepdims=True) - too_new).clip(0, 1) * known_team,
         "same_institution": _through_other_grants(catalogue.institutions, ties, grants),
         "same_team": _through_other_grants(catalogue.teams, ties, grants),
         "rivals": np.log1p(held.sum(axis=1, keepdims=True) - held),
@@ -116,10 +88,15 @@ def in_context(
     return np.stack([found[name] for name in FEATURES], axis=-1, dtype=np.float32)
 
 
-def may_have_moved(features: Floats) -> NDArray[np.bool_]:
-    """The pairs in which the grant's team has since won another grant, too lately for training to have its papers."""
-    superseded, rival = (features[..., list(FEATURES).index(name)] for name in ("superseded", "too_new_rival"))
-    return (superseded > 0) & (rival > 0.5)
+def may_have_moved(
+    catalogue: Catalogue, history: GrantHistory, papers: Described, grants: Indices, found: dict[str, Floats]
+) -> NDArray[np.bool_]:
+    """The pairs in which the authors hold a later grant, which began too lately for training to have its papers."""
+    starts = catalogue.starts[grants]
+    is_too_new = (history.end - starts < _TOO_NEW_YEARS) & (papers.times[:, None] - starts > _FIRST_PAPER_YEARS)
+    newest = np.where(is_too_new & (found["holder"] > 0), starts, 0).max(axis=1, keepdims=True)
+    moved: NDArray[np.bool_] = (starts < newest) & (found["past_authors"] > 0)
+    return moved
 
 
 def _years(span: Floats, most: float = 50) -> Floats:
@@ -138,14 +115,9 @@ def _holders(catalogue: Catalogue, papers: Described, grants: Indices) -> dict[s
             count[pair], lead[pair], last[pair] = len(set(ranks)), 0 in ranks, len(authors) - 1 in places
             senior[pair] = 0 in places or max(places) >= len(authors) - 3
             sole[pair] = 1 / min(catalogue.grants_held[catalogue.names[authors[place].key]] for place in places)
-    holder = np.minimum(count, 1)
     return {
         "namesake": namesake,
-        "holder": holder,
-        "rare_holder": holder
-        * pair_products(scale_columns(papers.authors, catalogue.rarity), catalogue.holders, grants)[1],
-        # As when a holder publishes under their middle name, or under half of a double surname.
-        "holders_surname": (1 - holder) * pair_products(papers.surnames, catalogue.holders_surnames, grants)[1],
+        "holder": np.minimum(count, 1),
         "holder_count": np.minimum(count, 4),
         "lead_holder": lead,
         "senior_holder": senior,

@@ -24,6 +24,11 @@ from streamproc.learning.stored import pack, unpack
 from streamproc.learning.tfidf import TermWeights
 
 _FORMAT = 2
+_STAYS_WITH_OLD_GRANT = 0.45
+"""How often a team's earlier grant is still the right one, when it has a later one of which nothing is known yet.
+
+Training cannot measure this, since it has no papers from after such a move. It is below every threshold.
+"""
 _PAIRS_AT_ONCE = 500 * SHORTLIST
 
 Basis = Literal["number", "confirmed", "model"]
@@ -76,8 +81,9 @@ class GrantModel:
         """The shortlisted grants' rows and confidences, best first, from text, authors and dates alone."""
         grants = shortlist(self.catalogue, self.history, papers, size)
         found = evidence(self.catalogue, self.history, papers, grants)
-        features = in_context(self.catalogue, papers, grants, found)
-        confidence = confidences(self.ranker.scores(features), self.calibration, may_have_moved(features))
+        confidence = confidences(self.ranker.scores(in_context(self.catalogue, grants, found)), self.calibration)
+        moved = may_have_moved(self.catalogue, self.history, papers, grants, found)
+        confidence[moved] = np.minimum(confidence[moved], _STAYS_WITH_OLD_GRANT)
         order = np.argsort(-confidence, axis=1, kind="stable")
         return np.take_along_axis(grants, order, 1), np.take_along_axis(confidence, order, 1)
 
@@ -143,7 +149,7 @@ class GrantModel:
                 _whole("past_authors", arrays, names),
                 *(arrays[name] for name in _HISTORY_ARRAYS),
             ),
-            LinkRanker._make(arrays[name] for name in LinkRanker._fields).with_all_features(),
+            LinkRanker._make(arrays[name] for name in LinkRanker._fields),
             arrays["calibration"],
             head["answers"],
             TrainingSummary(**head["summary"]),

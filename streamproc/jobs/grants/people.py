@@ -11,7 +11,6 @@ _HONOURS = re.compile(
     r"^(?:(?:Dr|Prof|Professor|Associate|Sir|Dame|Mr|Mrs|Ms|Miss)\.? )+|\([^()]*\)|,? (?:Jr|Sr|III|2nd|3rd|PhD)\b\.?"
 )
 _TRAILING_INITIALS = re.compile(r"(?: (?:[^\W\d_a-z]\.?-?){1,3})+$")
-_HYPHENATED = re.compile(r"\w{2,}[-‐]\w{2,}")
 _DOUBLED_LETTER = re.compile(r"(.)\1")
 
 
@@ -21,12 +20,9 @@ class Person(NamedTuple):
     first_name: str
     """Its first three letters, so that Chris is Christopher. Empty if only the initial is known."""
     middle_initial: str
-    surnames: tuple[str, ...]
-    """The surname, and each half of a double one."""
 
     def may_be(self, other: "Person") -> bool:
-        given = (self.first_name, other.first_name), (self.middle_initial, other.middle_initial)
-        return self.key == other.key and all(one == two for one, two in given if one and two)
+        return self.key == other.key and all(a == b for a, b in zip(self, other, strict=True) if a and b)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -36,10 +32,7 @@ def person(name: str) -> Person:
     # A doubled letter is the commonest slip in a typed surname.
     family = _DOUBLED_LETTER.sub(r"\1", surname(name))
     first, middle, *_ = [*_given_names(name), "", ""]
-    halves = (words(part) for part in _HYPHENATED.findall(name))
-    double = next((parts for parts in halves if surname(name) in ("".join(parts), *parts)), [])
-    surnames = tuple(filter(None, dict.fromkeys([family, *(_DOUBLED_LETTER.sub(r"\1", half) for half in double)])))
-    return Person(f"{family} {first[:1]}" if family else "", first[:3] if len(first) > 1 else "", middle[:1], surnames)
+    return Person(f"{family} {first[:1]}" if family else "", first[:3] if len(first) > 1 else "", middle[:1])
 
 
 def _given_names(name: str) -> list[str]:

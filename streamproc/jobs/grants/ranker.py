@@ -9,7 +9,7 @@ from streamproc.jobs.grants.evidence import FEATURES
 from streamproc.learning.fitting import minimise
 from streamproc.learning.sparse import Floats, Indices
 
-_LEAST_SPREAD = 0.15
+_LEAST_SPREAD = 0.03
 _HARDEST, _SAMPLED = 16, 24
 _MOST_STEPS = 40
 _LARGEST_SCORE = 30
@@ -49,11 +49,6 @@ class LinkRanker(NamedTuple):
     def forward(self, inputs: Floats) -> tuple[Floats, Floats]:
         hidden = np.tanh(inputs @ self.inner)
         return np.clip(inputs @ self.direct + hidden @ self.outer, -_LARGEST_SCORE, _LARGEST_SCORE), hidden
-
-    def with_all_features(self) -> "LinkRanker":
-        """A ranker that was stored when there were fewer `FEATURES` gives the later ones no weight."""
-        missing = [-1] * (len(FEATURES) + 1 - len(self.direct))
-        return LinkRanker(np.insert(self.direct, missing, 0), np.insert(self.inner, missing, 0, axis=0), self.outer)
 
     @classmethod
     def average(cls, rankers: list[Self]) -> Self:

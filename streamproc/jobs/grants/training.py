@@ -1,6 +1,7 @@
-"""Learning to link, with a threshold chosen by validation on the user's own papers."""
+"""Learning to link, with settings and a threshold chosen by validation on the user's own papers."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,21 +10,25 @@ from streamproc.jobs.feedback import answers_of
 from streamproc.jobs.grants.catalogue import Catalogue, Described
 from streamproc.jobs.grants.confidence import UNCALIBRATED, Threshold, calibrate, confidences, threshold
 from streamproc.jobs.grants.events import Grant, LinkDecision
-from streamproc.jobs.grants.evidence import evidence, in_context, may_have_moved, shortlist
+from streamproc.jobs.grants.evidence import evidence, in_context, shortlist
 from streamproc.jobs.grants.funding import GrantNumbers
 from streamproc.jobs.grants.history import GrantHistory
 from streamproc.jobs.grants.labels import FundedPaper, LinkedPaper, label
 from streamproc.jobs.grants.model import GrantModel, TrainingSummary
-from streamproc.jobs.grants.ranker import LinkRanker, RankerSettings, Shortlists, fit
+from streamproc.jobs.grants.ranker import LinkRanker, RankerSettings, Shortlists, fit, loss
 from streamproc.learning.sparse import Floats, Matrix, marks
 
 PRECISION = 0.95
 ORPHAN_SHARE = 0.2
 """The share of papers that are taken to belong to no imported grant, unless training has more such papers."""
 NO_GRANTS = "there are no grants to link to: run `streamproc grants import FILE` first"
-_WITH_FEW_PAPERS = RankerSettings(hidden_units=0, penalty=5.0)
-_WITH_ENOUGH_PAPERS = RankerSettings(hidden_units=12, penalty=32.0)
-"""Choosing these on each user's papers did worse on later papers: it favours a closer fit to the past."""
+_SETTINGS = (
+    RankerSettings(0, 5.0),
+    RankerSettings(0, 50.0),
+    RankerSettings(12, 5.0),
+    RankerSettings(12, 16.0),
+    RankerSettings(12, 50.0),
+)
 _PERIODS = 10
 _FOLDS = 3
 _WITHDRAWN = -50
@@ -53,12 +58,12 @@ def train(
     links = marks(([catalogue.rows[grant] for grant in known.grants] for known in labelled), len(catalogue.grants))
     examples = _examples(catalogue, described, links, labelled, seed)
 
-    settings, calibration, cut = _WITH_FEW_PAPERS, UNCALIBRATED, Threshold(precision)
+    settings, calibration, cut = _SETTINGS[0], UNCALIBRATED, Threshold(precision)
     if examples.right.any(axis=1).sum() >= _FEWEST_TO_VALIDATE:
-        settings = _WITH_ENOUGH_PAPERS
-        held_out = _held_out_scores(examples, settings, seed)
-        calibration = calibrate(held_out, examples)
-        cut = threshold(confidences(held_out, calibration, may_have_moved(examples.features)), examples, precision)
+        held_out = {settings: _held_out_scores(examples, settings, seed) for settings in _SETTINGS}
+        settings = min(held_out, key=lambda settings: loss(held_out[settings], examples)[0])
+        calibration = calibrate(held_out[settings], examples)
+        cut = threshold(confidences(held_out[settings], calibration), examples, precision)
     starts = range(seed, seed + (_NETWORKS if settings.hidden_units else 1))
     ranker = LinkRanker.average([fit(examples, settings, start) for start in starts])
 
@@ -81,25 +86,18 @@ def _examples(
 ) -> Shortlists:
     """Each paper's shortlist as it would have looked when new, with history from earlier periods only.
 
-    A model stays in use for years, while teams win new grants. So each paper also comes with the history as it was at
-    the start of a random earlier period, and the two share its weight.
-
     The wrong grants on it are the hard negatives: the authors' other grants, and the nearest by topic. Each paper
-    comes once more as if its grants had not been imported, weighted to make up `ORPHAN_SHARE`.
+    comes a second time as if its grants had not been imported, weighted to make up `ORPHAN_SHARE`.
     """
     count = len(labelled)
-    random = np.random.default_rng(seed)
-    chosen = np.sort(random.permutation(count)[:_MOST_EXAMPLES])
+    chosen = np.sort(np.random.default_rng(seed).permutation(count)[:_MOST_EXAMPLES])
     linked = sum(bool(known.grants) for known in labelled)
     orphans = sum(known.is_orphan for known in labelled)
     orphan_weight = max(ORPHAN_SHARE / (1 - ORPHAN_SHARE) - orphans / linked, 0)
     parts = []
-    starts = np.unique(np.linspace(0, count, _PERIODS, endpoint=False).astype(int))
-    own_period = np.searchsorted(starts, chosen, side="right") - 1
-    periods = np.concatenate([own_period, random.integers(own_period + 1)])
-    for number, start in enumerate(starts):
+    for start, end in pairwise(np.unique(np.linspace(0, count, _PERIODS + 1).astype(int))):
         history = GrantHistory.build(catalogue, papers.rows(np.arange(start)), links[:start])
-        rows = np.tile(chosen, 2)[periods == number]
+        rows = chosen[(start <= chosen) & (chosen < end)]
         period = papers.rows(rows)
         grants = shortlist(catalogue, history, period)
         right, wrong = np.zeros((2, *grants.shape), np.bool_)
@@ -109,10 +107,11 @@ def _examples(
             wrong[at] = ~right[at] if known.is_complete else [grant in known.rejected for grant in ids]
         found, folds = evidence(catalogue, history, period, grants), rows * _FOLDS // count
         every, others = np.ones(grants.shape, np.float32), (~right).astype(np.float32)
-        weights = np.float32(orphan_weight / 2) * np.array([bool(labelled[row].grants) for row in rows], np.float32)
-        as_is, withdrawn = (in_context(catalogue, period, grants, found, present) for present in (every, others))
-        parts.append(Shortlists(as_is, right, wrong, every, every[:, 0] / 2, folds))
-        parts.append(Shortlists(withdrawn, right & False, wrong, others, weights, folds))
+        weights = np.float32(orphan_weight) * np.array([bool(labelled[row].grants) for row in rows], np.float32)
+        parts.append(Shortlists(in_context(catalogue, grants, found), right, wrong, every, every[:, 0], folds))
+        parts.append(
+            Shortlists(in_context(catalogue, grants, found, others), right & False, wrong, others, weights, folds)
+        )
     return Shortlists._make(map(np.concatenate, zip(*parts, strict=True)))
 
 

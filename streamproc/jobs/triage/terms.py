@@ -59,7 +59,8 @@ class TriageTerms:
         for start in range(0, len(papers) or 1, BATCH):
             terms, is_word, abstract_starts, bounds = _terms_of(papers[start : start + BATCH])
             columns = self._columns[terms]
-            rows.append(matrix(*_weigh(columns, abstract_starts, bounds, term_weights), len(self.idf)))
+            weights, used, row_bounds = _weigh(columns, abstract_starts, bounds, term_weights)
+            rows.append(matrix(weights, used, row_bounds, len(self.idf)))
             words = np.flatnonzero(is_word)
             known, in_all = (np.diff(some.searchsorted(bounds)) for some in (words[columns[words] >= 0], words))
             shares.append(known / np.maximum(in_all, 1))

@@ -6,8 +6,9 @@ import pytest
 from benchmarks.grants import load
 from streamproc.errors import UserError
 from streamproc.jobs.grants.encoders import Transformer
-from streamproc.jobs.grants.evaluation import evaluate, split
+from streamproc.jobs.grants.evaluation import above_threshold, evaluate, split
 from streamproc.jobs.grants.labels import FundedPaper
+from streamproc.jobs.grants.training import train
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -62,6 +63,12 @@ def test_fine_tuning_draws_papers_to_their_grants(grants, papers):
     frozen = margin()
     encoder.fine_tune(list(zip(own, grants, strict=True)) * 4, seed=0)
     assert margin() > frozen
+
+
+def test_real_links_keep_their_precision_in_the_years_when_teams_moved_to_new_grants(shared):
+    grants, papers = load(shared / "data" / "grants")
+    earlier, later = split(grants, split(grants, papers)[0])
+    assert above_threshold(train(grants, earlier), later).precision >= 0.95
 
 
 def test_real_grants_are_linked_far_better_than_by_the_baselines(shared):

@@ -140,9 +140,3 @@ def test_a_team_with_a_new_grant_gets_no_sure_link_to_its_old_one(grants, papers
     new = Grant(id="CA200000", title="The next step", holders=grants[0].holders, start="2021-06", end="2026")
     assert [link.grant_id for link in train(old, papers).link([paper])] == ["CA100000"]
     assert "CA100000" not in [link.grant_id for link in train([*old, new], papers).link([paper])]
-
-
-def test_half_of_a_holders_double_surname_counts_for_their_grant(grants, papers):
-    rivals = [Grant(id=id_, title="Ocean", holders=[name]) for id_, name in (("A", "Bo Li"), ("B", "Ann Made-Upward"))]
-    paper = Paper(id="p", title="Ocean", authors=("Made A",), year=2018)
-    assert best(train(grants + rivals, papers[:20]), [paper]) == ["B"]
