@@ -8,13 +8,10 @@ from scipy.special import expit
 from streamproc.jobs.grants.ranker import Shortlists
 from streamproc.learning.fitting import logistic_loss, minimise
 from streamproc.learning.sparse import Floats
-from streamproc.learning.thresholds import threshold_for_precision
 
 UNCALIBRATED = np.array([1.0, 0.0, 0.0])
 """The calibration that leaves the softmax as it is."""
 _PULL = 2.0
-_SURENESS = 0.7
-"""How sure it must be that the threshold gives its precision."""
 
 
 class Threshold(NamedTuple):
@@ -30,25 +27,27 @@ def confidences(scores: Floats, calibration: Floats) -> Floats:
 
 def calibrate(scores: Floats, examples: Shortlists) -> Floats:
     """Platt scaling on two signals. Neither may count against a link, so the ranking stays as it is."""
-    loss = logistic_loss(*_known_pairs(_signals(scores), examples))
+    loss = logistic_loss(*_known_pairs(scores, examples))
     return minimise(loss, UNCALIBRATED, _PULL, bounds=[(0.05, None), (0, None), (None, None)])
 
 
-def threshold(all_confidences: Floats, examples: Shortlists, precision: float) -> Threshold:
-    """The lowest confidence from which held-out links show the precision, allowing for how few they are.
+def threshold(scores: Floats, examples: Shortlists, calibration: Floats, precision: float) -> Threshold:
+    """The lowest confidence at which (wrong + 1) / made is within the target, as in the knockoff+ rule.
 
     If there is none, a link must be as sure as the target, and surer than every held-out mistake.
     """
-    confidence, outcomes, weights = _known_pairs(all_confidences, examples)
-    right = outcomes > 0
+    signals, right, weights = _known_pairs(scores, examples)
+    confidence = expit(signals @ calibration)
+    order = np.argsort(-confidence, kind="stable")
+    made, correct = np.cumsum(weights[order]), np.cumsum((weights * right)[order])
     # A long run of sure links must not pay for links that are probably wrong.
-    likely = confidence >= 0.5
-    lowest = threshold_for_precision(confidence[likely], right[likely], precision, _SURENESS, weights[likely])
-    if lowest is None:
-        return Threshold(float(np.nextafter(confidence[~right], 1).max(initial=precision)))
-    made = confidence >= lowest
-    correct = float(weights[made & right].sum())
-    return Threshold(lowest, correct / float(weights[made].sum()), correct / float(weights[right].sum()))
+    enough = np.flatnonzero(((correct - 1) / made >= precision) & (confidence[order] >= 0.5))
+    if not len(enough):
+        return Threshold(float(np.nextafter(confidence[right == 0], 1).max(initial=precision)))
+    last = enough[-1]
+    return Threshold(
+        float(confidence[order[last]]), float(correct[last] / made[last]), float(correct[last] / correct[-1])
+    )
 
 
 def _signals(scores: Floats) -> Floats:
@@ -58,7 +57,8 @@ def _signals(scores: Floats) -> Floats:
     return np.stack([scores - np.log(rest), scores, np.ones_like(odds)], axis=-1)
 
 
-def _known_pairs(values: Floats, examples: Shortlists) -> tuple[Floats, Floats, Floats]:
-    """The values, outcomes and weights of the pairs that are known to be right or wrong."""
+def _known_pairs(scores: Floats, examples: Shortlists) -> tuple[Floats, Floats, Floats]:
+    """Signals, outcomes and weights."""
     known = (examples.right | examples.wrong) & (examples.weights[:, None] > 0)
-    return values[known], examples.right[known].astype(float), examples.weights[known.nonzero()[0]].astype(float)
+    signals = _signals(np.where(examples.stands_for, scores, -np.inf))
+    return signals[known], examples.right[known].astype(float), examples.weights[known.nonzero()[0]].astype(float)

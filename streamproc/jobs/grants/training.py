@@ -8,7 +8,7 @@ import numpy as np
 from streamproc.errors import UserError
 from streamproc.jobs.feedback import answers_of
 from streamproc.jobs.grants.catalogue import Catalogue, Described
-from streamproc.jobs.grants.confidence import UNCALIBRATED, Threshold, calibrate, confidences, threshold
+from streamproc.jobs.grants.confidence import UNCALIBRATED, Threshold, calibrate, threshold
 from streamproc.jobs.grants.events import Grant, LinkDecision
 from streamproc.jobs.grants.evidence import evidence, in_context, shortlist
 from streamproc.jobs.grants.funding import GrantNumbers
@@ -31,8 +31,6 @@ _SETTINGS = (
 )
 _PERIODS = 10
 _FOLDS = 3
-_WITHDRAWN = -50
-"""The score of a grant that is taken as not imported, which leaves it no share of the probability."""
 _NETWORKS = 5
 _FEWEST_TO_VALIDATE = 30
 _MOST_EXAMPLES = 2_000
@@ -63,7 +61,7 @@ def train(
         held_out = {settings: _held_out_scores(examples, settings, seed) for settings in _SETTINGS}
         settings = min(held_out, key=lambda settings: loss(held_out[settings], examples)[0])
         calibration = calibrate(held_out[settings], examples)
-        cut = threshold(confidences(held_out[settings], calibration), examples, precision)
+        cut = threshold(held_out[settings], examples, calibration, precision)
     starts = range(seed, seed + (_NETWORKS if settings.hidden_units else 1))
     ranker = LinkRanker.average([fit(examples, settings, start) for start in starts])
 
@@ -121,7 +119,7 @@ def _held_out_scores(examples: Shortlists, settings: RankerSettings, seed: int) 
     for fold in range(_FOLDS):
         held_out = examples.folds == fold
         scores[held_out] = fit(examples.rows(~held_out), settings, seed).scores(examples.features[held_out])
-    return np.where(examples.stands_for, scores, _WITHDRAWN)
+    return scores
 
 
 def _caveat(precision: float) -> str:

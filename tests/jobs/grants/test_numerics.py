@@ -53,14 +53,14 @@ def test_calibration_undoes_overconfidence():
 
 def test_the_threshold_gives_its_precision():
     scores, examples, *_ = drawn(3000)
-    cut = threshold(confidences(scores, UNCALIBRATED), examples, 0.95)
+    cut = threshold(scores, examples, UNCALIBRATED, 0.95)
     made = confidences(scores, UNCALIBRATED) >= cut.confidence
     assert precision_score(examples.right.ravel(), made.ravel()) == pytest.approx(cut.precision)
-    assert 0.95 <= cut.precision < 0.96
+    assert 0.95 <= cut.precision < 0.955
 
 
 def test_without_enough_sure_links_the_threshold_is_above_every_mistake():
     scores, examples, *_ = drawn(100)
-    cut = threshold(confidences(-scores, UNCALIBRATED), examples, 0.95)
+    cut = threshold(-scores, examples, UNCALIBRATED, 0.95)
     assert cut.precision is None
     assert cut.confidence > confidences(-scores, UNCALIBRATED)[examples.wrong].max()
