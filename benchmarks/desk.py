@@ -25,8 +25,7 @@ import httpx
 import numpy as np
 import psutil
 
-from streamproc.desk.desk import create_review
-from streamproc.desk.progress import board_of
+from streamproc.desk.reviews import create_review
 from streamproc.events.paper import Paper
 from streamproc.events.review import Review
 from streamproc.events.team import Team
@@ -106,7 +105,7 @@ def measure(home: Path) -> dict[str, float]:
             cast = [one for each in pool.map(partial(screen, url), REVIEWERS) for one in each]
         (desk_cpu, worker_cpu), memory = cpu_seconds(server) - before, server.memory_info().rss
     with closing(open_runner(Settings(home=home))) as runner:
-        board = board_of(runner.store, "review")
+        votes = {listing.key: listing.votes for listing in runner.store.ledgers.listings("review")}
     median, p99 = 1_000 * np.percentile([one.seconds for one in cast], [50, 99])
     return {
         "median, ms": median,
@@ -115,8 +114,8 @@ def measure(home: Path) -> dict[str, float]:
         "worker CPU a decision, ms": 1_000 * worker_cpu / len(cast),
         "decisions": len(cast),
         "includes among them": sum(one.key.startswith("in") for one in cast),
-        "lost": sum(one.reviewer not in board.cards[one.key].voters for one in cast),
-        "handed out twice": sum(len(card.votes) > board.votes_needed(card) for card in board.cards.values()),
+        "lost": sum(one.reviewer not in [vote.reviewer for vote in votes[one.key]] for one in cast),
+        "handed out twice": sum(len(given) > given[0].needed for given in votes.values() if given),
         "until first ordered, s": ordered,
         "server memory, MB": memory / 1e6,
     }

@@ -39,9 +39,9 @@ def audit(sent: Sent, entries: Records, recommendations: Records, dead_letters: 
     listings: dict[tuple[str, str], Json] = {}
     outcomes: Counter[str] = Counter()
     for kind, change in _changes(first for first, *_ in versions):
-        if kind == "Listing":
+        if kind == "listing":
             listings[change["review_id"], change["key"]] = change
-        elif kind == "Counted":
+        elif kind == "counted":
             outcomes.update(change["outcomes"])
     # The votes of a history have no ids of their own, and are told apart by their papers.
     votes = Counter(
@@ -49,7 +49,7 @@ def audit(sent: Sent, entries: Records, recommendations: Records, dead_letters: 
         for pair, listing in listings.items()
         for vote in listing.get("votes", [])
     )
-    booked_as_sent = {pair for pair, listing in listings.items() if listing["source"] == "stream"}
+    booked_as_sent = {pair for pair, listing in listings.items() if listing.get("route", "stream") == "stream"}
 
     offers = [json.loads(record.value) for record in recommendations]
     offered = {_pair(offer) for offer in offers}

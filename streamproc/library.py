@@ -19,13 +19,12 @@ from streamproc.events.wire import InvalidEventError, plain, validate
 from streamproc.formats import reading
 from streamproc.formats.frames import Papers, is_missing, papers_of
 from streamproc.formats.records import Reading, Unreadable
-from streamproc.formats.votes import votes_in
+from streamproc.formats.votes import outcome_of, votes_in
 from streamproc.identity.clusters import Deduplicator
 from streamproc.identity.fingerprint import Fingerprint
 from streamproc.scoring.index import Index
 from streamproc.scoring.training import Background, Evidence, train
 from streamproc.stages.background import lowest
-from streamproc.stages.consensus import status_of
 
 __all__ = ["Paper", "Recommended", "Recommender", "Scored", "UserError", "dedupe", "rank", "read"]
 
@@ -59,7 +58,7 @@ def read(path: str | PathLike[str], encoding: str | None = None) -> list[dict[st
         if isinstance(item, Unreadable):
             warnings.warn(f"{path} line {item.line}: {item.cause}", stacklevel=2)
         elif isinstance(item, Reading):
-            label = _LABELS.get(status_of(item.votes))
+            label = _LABELS.get(outcome_of(item.votes))
             papers.append(plain(item.paper) | ({} if label is None else {"label": label}))
     for warning in records.summary.warnings():
         warnings.warn(f"{path}: {warning}", stacklevel=2)
@@ -161,7 +160,7 @@ def rank(papers: Papers, labels: Mapping[int, object] | Iterable[object], topic:
 
 def _label(given: object, position: int) -> int | None:
     try:
-        return _LABELS.get(status_of(votes_in({"label": str(given)})))
+        return _LABELS.get(outcome_of(votes_in({"label": str(given)})))
     except InvalidEventError as error:
         raise UserError(f"Paper {position}: {error}") from None
 

@@ -110,6 +110,9 @@ class Site:
     def review(self, review_id):
         return self.rows("review", "show", review_id)[0]
 
+    def counts(self, review_id):
+        return json.loads(self.run("report", review_id, "--counts"))
+
     def file(self, records, name=None):
         path = self.folder / (name or f"file-{next(_files)}.jsonl")
         path.write_bytes(json_lines(records))

@@ -40,17 +40,21 @@ def demo() -> None:
 
 def _run(runner: "Runner") -> None:
     from streamproc.desk.papers import decide
-    from streamproc.desk.reviews import History, add_review, describe_review
+    from streamproc.desk.reviews import describe_review
     from streamproc.desk.scores import scores
     from streamproc.imports.ingest import ingest
-    from streamproc.imports.receipts import Source
+    from streamproc.imports.own_files import OwnFile
+    from streamproc.imports.receipts import InputFile
+    from streamproc.imports.sources import add_review
 
-    def sample(name: str) -> Source:
-        return Source.file(SAMPLE / f"made-up-{name}.csv", runner.observer)
+    def sample(name: str) -> InputFile:
+        return InputFile.at(SAMPLE / f"made-up-{name}.csv", runner.observer)
 
     print("\n1. Two reviews bring the papers that they have already screened.")
     for review_id, title in _REVIEWS.items():
-        (receipt,) = add_review(runner, describe_review(review_id, title=title), [History(sample(review_id))])
+        (receipt,) = add_review(
+            runner, describe_review(review_id, title=title), [OwnFile(sample(review_id), "decisions")]
+        )
         print(f"   {review_id}: {title} ({receipt.decisions} decisions)")
 
     (receipt,) = ingest(runner, [sample("january")])
@@ -59,7 +63,7 @@ def _run(runner: "Runner") -> None:
 
     print("\n3. A reviewer of `falls` screens its queue.")
     labels = {one.paper.id: one.fields["falls"] for one in readings([SAMPLE / "made-up-january.csv"])}
-    for _, paper in list(runner.store.ledgers.listed("falls", ["awaiting"])):
+    for _, paper in list(runner.store.ledgers.listed("falls", ["unscreened"])):
         decide(runner, "falls", paper.id, decision=labels[paper.id])
         print(f"   {labels[paper.id]}  {paper.title}")
 
@@ -81,7 +85,7 @@ def _run(runner: "Runner") -> None:
 def _show_queues(runner: "Runner", review_id: str | None = None) -> None:
     runner.settle()
     offers = sorted(
-        (listing.recommendation(paper) for listing, paper in runner.store.ledgers.listed(review_id, ["awaiting"])),
+        (listing.recommendation(paper) for listing, paper in runner.store.ledgers.listed(review_id, ["unscreened"])),
         key=lambda offer: offer.review_id,
     )
     rows = (

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamproc.cli.opening import settings_of
+from streamproc.cli.opening import settings_of, writing
 from streamproc.cli.output import Format, FormatOption, say, show
 from streamproc.errors import UserError
 
@@ -77,8 +77,14 @@ def add(context: typer.Context, name: Name) -> None:
 
 @user.command()
 def remove(context: typer.Context, name: Name) -> None:
-    """Sign a user out for good. Their votes stay."""
+    """Sign a user out for good, and take them off their teams. Their votes stay, and their duties pass on."""
+    from streamproc.desk.reviews import leave_all_teams
+
     _accounts(context).remove(name)
+    with writing(context) as runner:
+        runner.catch_up()
+        for review_id in leave_all_teams(runner, name):
+            say(f"{name} has left the team of {review_id!r}.")
 
 
 @user.command("list")

@@ -180,9 +180,9 @@ def evaluate(
 
 def _labelled(path: Path, encoding: str | None) -> "Screened":
     from streamproc.evaluation.corpus import Screened
-    from streamproc.stages.consensus import status_of
+    from streamproc.formats.votes import outcome_of
 
-    papers = [(status_of(one.votes), one.paper) for one in readings([path], encoding)]
+    papers = [(outcome_of(one.votes), one.paper) for one in readings([path], encoding)]
     includes, excludes = ([paper for status, paper in papers if status == kind] for kind in ("included", "excluded"))
     if not includes and not excludes:
         raise UserError(f"{path.name} has no labels. Give each paper a `label` of 1 (included) or 0.")

@@ -2,10 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from streamproc.cli import sources
 from streamproc.cli.files import readings
 from streamproc.cli.opening import reading, writing
 from streamproc.cli.output import (
@@ -21,6 +22,7 @@ from streamproc.cli.output import (
     show_fields,
 )
 from streamproc.cli.receipts import show_receipts
+from streamproc.errors import UserError
 
 if TYPE_CHECKING:
     from streamproc.desk.scores import PaperScore
@@ -41,19 +43,31 @@ SCORE_COLUMNS: Columns["Recommendation | PaperScore"] = {
 }
 
 
-class Verdict(StrEnum):
+class VerdictChoice(StrEnum):
     INCLUDE = "include"
     EXCLUDE = "exclude"
     MAYBE = "maybe"
+    NOT_RETRIEVED = "not-retrieved"
     UNDO = "undo"
 
 
-class Status(StrEnum):
+class PhaseChoice(StrEnum):
+    ABSTRACT = "abstract"
+    FULL_TEXT = "full-text"
+
+
+class StageChoice(StrEnum):
     AWAITING = "awaiting"
+    UNSCREENED = "unscreened"
+    SECOND_VOTE = "second_vote"
+    CONFLICT = "conflict"
+    MAYBE = "maybe"
     INCLUDED = "included"
     EXCLUDED = "excluded"
-    MAYBE = "maybe"
-    CONFLICT = "conflict"
+    NOT_RETRIEVED = "not_retrieved"
+    SET_ASIDE = "set_aside"
+    FILTERED = "filtered"
+    FULL_TEXT = "full_text"
 
 
 @commands.command()
@@ -61,20 +75,39 @@ def ingest(
     context: typer.Context,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
     review_id: Annotated[
-        str | None, typer.Option("--review", metavar="ID", help="They are its own search results: all reach its queue.")
+        str | None, typer.Option("--review", metavar="ID", help="They are its own search results, and go to it alone.")
     ] = None,
+    only_likely: Annotated[
+        bool, typer.Option("--only-likely", help="With --review: queue only those that pass its threshold.")
+    ] = False,
+    database: sources.Database = None,
+    platform: sources.Platform = None,
+    strategy: sources.Strategy = None,
+    searched: sources.Searched = None,
+    method: sources.SearchMethod = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """Publish papers, and print a receipt."""
+    """Publish papers to the shared stream, or to one review, and print a receipt."""
     from streamproc.imports.ingest import ingest
-    from streamproc.imports.receipts import IncompleteImportError, Source
+    from streamproc.imports.receipts import IncompleteImportError, InputFile
 
+    described = {"database": database, "platform": platform, "strategy": strategy, "method": method}
+    if review_id is None and (only_likely or searched or any(described.values())):
+        raise UserError("Those options describe one review's own search. Name the review with --review.")
     files = [Path("/dev/stdin") if path == Path("-") else path for path in files]
     for path in files:
         path.stat()  # a misspelt name stops the command before anything is published
     with writing(context) as runner:
+        inputs = [InputFile.at(path, runner.observer) for path in files]
         try:
-            receipts = ingest(runner, [Source.file(path, runner.observer) for path in files], review_id)
+            if review_id is None:
+                receipts = ingest(runner, inputs)
+            else:
+                from streamproc.imports.own_files import OwnFile
+                from streamproc.imports.sources import add_files
+
+                search = sources.search_details(None, searched, **described)
+                receipts = add_files(runner, review_id, [OwnFile(one, "search", only_likely, search) for one in inputs])
         except IncompleteImportError as error:
             runner.settle()
             if error.receipts[0].read or len(files) > 1:
@@ -87,33 +120,43 @@ def ingest(
 def recommendations(
     context: typer.Context, review_id: OneReview = None, format: PaperFormatOption = PaperFormat.TABLE
 ) -> None:
-    """The papers that await a decision, best first."""
+    """The papers whose abstracts await a first or a second vote, best first."""
+    from streamproc.desk.exports import export_rows
+    from streamproc.review.stages import AWAITING
+
     with reading(context) as runner:
         if review_id is not None:
             runner.store.ledgers.review(review_id)
-        listed = runner.store.ledgers.listed(review_id, ["awaiting"])
+        listed = runner.store.ledgers.listed(review_id, AWAITING, "abstract")
         if format in (PaperFormat.TABLE, PaperFormat.JSONL):
             show_events(format, (listing.recommendation(paper) for listing, paper in listed), SCORE_COLUMNS)
         else:
-            export_papers(format, (one.for_export() for one in listed))
+            export_papers(format, export_rows(listed, viewer=""))
 
 
 @commands.command()
 def export(
     context: typer.Context,
     review_id: ReviewName,
-    status: Annotated[list[Status] | None, typer.Option(help="Only papers with this status.")] = None,
+    stage: Annotated[
+        list[StageChoice] | None,
+        typer.Option("--stage", "--status", help="Only papers at this stage. By default, all but the filtered."),
+    ] = None,
+    reviewer: Annotated[str, typer.Option(help="Also this reviewer's own votes that are still blind.")] = "",
     format: PaperFormatOption = PaperFormat.TABLE,
 ) -> None:
     """A review's papers with their decisions, in a form that other screening tools take."""
-    statuses: Any = [one.value for one in status or ()]
+    from streamproc.desk.exports import export_rows
+    from streamproc.review.stages import is_among, stage_in_words
+
     with reading(context) as runner:
-        listed = runner.store.ledgers.listed(runner.store.ledgers.review(review_id).id, statuses)
+        every = runner.store.ledgers.listed(runner.store.ledgers.review(review_id).id)
+        listed = (one for one in every if is_among(one.listing, stage or ["all"]))
         if format is PaperFormat.TABLE:
-            rows = ({"paper_id": paper.id, "status": one.status, "title": paper.title} for one, paper in listed)
-            show(format, rows, ["paper_id", "status", "title"])
+            rows = ({"paper_id": paper.id, "stage": stage_in_words(one), "title": paper.title} for one, paper in listed)
+            show(format, rows, ["paper_id", "stage", "title"])
         else:
-            export_papers(format, (one.for_export() for one in listed))
+            export_papers(format, export_rows(listed, reviewer))
 
 
 @commands.command()
@@ -121,21 +164,23 @@ def decide(
     context: typer.Context,
     review_id: ReviewName,
     paper: PaperName,
-    decision: Annotated[Verdict, typer.Argument(case_sensitive=False)],
+    decision: Annotated[VerdictChoice, typer.Argument(case_sensitive=False)],
     reviewer: Annotated[str, typer.Option(help="Who decided. Each reviewer's latest decision stands.")] = "",
     reason: str = "",
     note: str = "",
     settle: Annotated[bool, typer.Option("--settle", help="This is the last word on a conflict.")] = False,
+    phase: Annotated[PhaseChoice, typer.Option(case_sensitive=False)] = PhaseChoice.ABSTRACT,
 ) -> None:
     """Record a decision."""
     from streamproc.desk.papers import decide
+    from streamproc.review.stages import stage_in_words
 
     with writing(context) as runner:
         runner.catch_up()
         vote = {"decision": decision.value, "reviewer": reviewer, "reason": reason, "note": note, "settles": settle}
-        found = decide(runner, review_id, paper, **vote)
+        found = decide(runner, review_id, paper, phase=phase.value, **vote)
     if found:
-        say(f"Now {found.listing.status}: {found.paper.title or found.paper.id}")
+        say(f"Now {stage_in_words(found.listing)}: {found.paper.title or found.paper.id}")
     else:
         say(
             f"The review did not list {paper!r}. The decision is kept under that id, and joins the paper when it comes."
@@ -173,7 +218,7 @@ def explain(
     with reading(context) as runner:
         why = explain(runner, review_id, paper)
     fields: dict[str, object] = {"paper": why.paper and (why.paper.title or why.paper.id), "answer": why.summary}
-    fields |= {"status": why.status, "answered by": f"the {why.answered_by}"}
+    fields |= {"stage": why.stage, "answered by": f"the {why.answered_by}"}
     if why.score:
         fields["terms"] = ", ".join(why.score.reasons["terms"])
         for place, near in enumerate(why.score.reasons["nearest"], 1):

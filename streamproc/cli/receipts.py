@@ -14,7 +14,7 @@ _SHOWN = 20
 def show_receipts(format: Format, receipts: Sequence["Receipt"], *, with_decisions: bool = False) -> None:
     columns = ["read", "new", "seen_before", "unreadable", *(["decisions"] if with_decisions else []), "source"]
     rows = (
-        {name: getattr(receipt, name) for name in (*columns, "notes")}
+        {name: getattr(receipt, name) for name in (*columns, "source_id", "notices", "notices_about_includes", "notes")}
         | {"problems": [one._asdict() for one in receipt.problems]}
         for receipt in receipts
     )

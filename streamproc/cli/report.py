@@ -18,12 +18,18 @@ def report(
     review_id: Annotated[str, typer.Argument(metavar="REVIEW")],
     version: Annotated[int | None, typer.Option(metavar="N", help="A frozen version, not today's draft.")] = None,
     output: Annotated[Path | None, typer.Option(metavar="FILE", help="[default: standard output]")] = None,
+    counts: Annotated[bool, typer.Option("--counts", help="Only the numbers, as one JSON object.")] = False,
 ) -> None:
     """Write a review's report as one HTML page: PRISMA flow, search log, model and methods."""
-    from streamproc.desk.report import render
+    import orjson
+
+    from streamproc.report.versions import numbers, render
 
     with reading(context) as runner:
-        page = render(runner, review_id, version).encode()
+        if counts:
+            page = orjson.dumps(numbers(runner, review_id, version), option=orjson.OPT_APPEND_NEWLINE)
+        else:
+            page = render(runner, review_id, version).encode()
     if output:
         output.write_bytes(page)
         say(f"The report is in {output}.")
@@ -35,7 +41,7 @@ def report(
 @review.command()
 def freeze(context: typer.Context, review_id: Id) -> None:
     """Close a version. Its report never changes, and the next one counts from here."""
-    from streamproc.desk import report
+    from streamproc.report import versions as report
 
     with opened(context) as runner:
         number = report.freeze(runner, review_id).number
@@ -45,7 +51,7 @@ def freeze(context: typer.Context, review_id: Id) -> None:
 @review.command()
 def versions(context: typer.Context, review_id: Id, format: FormatOption = Format.TABLE) -> None:
     """A review's frozen versions."""
-    from streamproc.desk import report
+    from streamproc.report import versions as report
 
     with reading(context) as runner:
         show_events(

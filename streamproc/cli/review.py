@@ -1,5 +1,6 @@
 """`streamproc review ...`"""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,8 +10,10 @@ from streamproc.cli.opening import reading, writing
 from streamproc.cli.output import Columns, Format, FormatOption, say, show, show_fields
 from streamproc.cli.receipts import show_receipts
 from streamproc.errors import UserError
+from streamproc.wording import counted
 
 if TYPE_CHECKING:
+    from streamproc.events.source import Holding
     from streamproc.operations.status import Overview
 
 commands = typer.Typer()
@@ -27,12 +30,19 @@ Target = Annotated[
 ModelName = Annotated[
     str | None, typer.Option(help="blend (default), neighbours, centroid, multi-feature or embeddings.")
 ]
+Follow = Annotated[
+    bool | None, typer.Option("--follow/--no-follow", help="Whether the shared stream reaches it. At first it does.")
+]
+FullText = Annotated[
+    bool | None, typer.Option("--full-text/--no-full-text", help="Whether included abstracts go on to a second phase.")
+]
 
 _COLUMNS: Columns["Overview"] = {
     "id": lambda it: it.review.id,
     "included": lambda it: it.counts["included"],
     "excluded": lambda it: it.counts["excluded"],
     "awaiting": lambda it: it.counts["awaiting"],
+    "second_vote": lambda it: it.counts["second_vote"],
     "maybe": lambda it: it.counts["maybe"],
     "conflict": lambda it: it.counts["conflict"],
     "model_version": lambda it: it.card and it.card.version,
@@ -53,22 +63,25 @@ def add(
     decisions: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Papers with their own labels.")] = None,
     recall_target: Target = None,
     model: ModelName = None,
+    follow: Follow = None,
+    full_text: FullText = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Create a review, or add to one."""
-    from streamproc.desk.reviews import History, add_review, describe_review
-    from streamproc.imports.receipts import Source
+    from streamproc.desk.reviews import describe_review
+    from streamproc.imports.own_files import OwnFile
+    from streamproc.imports.receipts import InputFile
+    from streamproc.imports.sources import add_review
 
     settings = {"recall_target": recall_target, "model": model}
-    described = describe_review(review_id, title=title, criteria=criteria, settings=settings)
+    described = describe_review(
+        review_id, title=title, criteria=criteria, settings=settings, follow=follow, full_text=full_text
+    )
     with writing(context) as runner:
         runner.catch_up()
-        histories = [
-            *(History(Source.file(path, runner.observer), "include") for path in included or ()),
-            *(History(Source.file(path, runner.observer), "exclude") for path in excluded or ()),
-            *(History(Source.file(path, runner.observer)) for path in decisions or ()),
-        ]
-        if receipts := add_review(runner, described, histories):
+        given: dict[Holding, list[Path] | None] = {"included": included, "excluded": excluded, "decisions": decisions}
+        files = [OwnFile(InputFile.at(path, runner.observer), holds) for holds in given for path in given[holds] or ()]
+        if receipts := add_review(runner, described, files):
             show_receipts(format, receipts, with_decisions=True)
     say(f"Review {review_id!r} is saved.")
 
@@ -82,8 +95,10 @@ def import_(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """One review a file, named after the file, with decisions from its labels."""
-    from streamproc.desk.reviews import History, add_review, describe_review
-    from streamproc.imports.receipts import Source
+    from streamproc.desk.reviews import describe_review
+    from streamproc.imports.own_files import OwnFile
+    from streamproc.imports.receipts import InputFile
+    from streamproc.imports.sources import add_review
 
     named: dict[str, Path] = {}
     for path in files:
@@ -95,7 +110,7 @@ def import_(
         for name, path in named.items():
             described = describe_review(name, settings={"recall_target": recall_target, "model": model})
             try:
-                receipts += add_review(runner, described, [History(Source.file(path, runner.observer))])
+                receipts += add_review(runner, described, [OwnFile(InputFile.at(path, runner.observer), "decisions")])
             except UserError as error:  # one bad file must not keep the other reviews out
                 failures.append(str(error))
     if receipts:
@@ -115,6 +130,8 @@ def set_(
     criteria: Criteria = None,
     recall_target: Target = None,
     model: ModelName = None,
+    follow: Follow = None,
+    full_text: FullText = None,
     stop_words: Annotated[str | None, typer.Option(help="drop or keep.")] = None,
     numbers: Annotated[str | None, typer.Option(help="drop or keep.")] = None,
     word_forms: Annotated[str | None, typer.Option(help="words, stems or lemmas.")] = None,
@@ -125,7 +142,9 @@ def set_(
 
     settings = {"recall_target": recall_target, "model": model, "encoder": encoder}
     settings |= {"stop_words": stop_words, "numbers": numbers, "word_forms": word_forms}
-    change = describe_review(review_id, title=title, criteria=criteria, settings=settings)
+    change = describe_review(
+        review_id, title=title, criteria=criteria, settings=settings, follow=follow, full_text=full_text
+    )
     if change == describe_review(review_id):
         raise UserError("Say what to change, such as --recall-target 0.99. `--help` lists the options.")
     with writing(context) as runner:
@@ -167,11 +186,34 @@ def archive(
     review_id: Id,
     undo: Annotated[bool, typer.Option("--undo", help="Bring it back, and score the retained papers for it.")] = False,
 ) -> None:
-    """Stop recommending papers to a review. Its ledger stays."""
+    """Stop recommending papers to a review. Its papers and votes stay."""
     from streamproc.desk.reviews import change_review, describe_review
 
     with writing(context) as runner:
         change_review(runner, describe_review(review_id, archived=not undo))
+
+
+@review.command()
+def delete(
+    context: typer.Context,
+    review_id: Id,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for a confirmation.")] = False,
+) -> None:
+    """Erase a review, with its papers, votes, notes, feeds and frozen reports. This cannot be undone."""
+    from streamproc.desk.reviews import delete_review
+
+    with writing(context) as runner:
+        runner.catch_up()
+        papers = runner.store.ledgers.stage_counts(runner.store.ledgers.review(review_id).id)[review_id].total()
+        warning = (
+            f"This erases review {review_id!r} for good, with its {counted(papers, 'paper')} and every vote and note."
+        )
+        if not yes and not sys.stdin.isatty():
+            raise UserError(f"{warning} Add --yes to confirm.")
+        if not yes and typer.prompt(f"{warning} To confirm, type its id", err=True) != review_id:
+            raise UserError("Nothing was deleted.")
+        delete_review(runner, review_id)
+    say(f"Review {review_id!r} is deleted.")
 
 
 @review.command("look-back")
@@ -185,4 +227,6 @@ def look_back(context: typer.Context, review_id: Id) -> None:
 
 
 def _row(overview: "Overview") -> dict[str, object]:
-    return {name: cell(overview) for name, cell in _COLUMNS.items()}
+    """The table shows `_COLUMNS`. JSON has every stage."""
+    counts = {name: count for name, count in overview.counts.items() if name not in _COLUMNS}
+    return {name: cell(overview) for name, cell in _COLUMNS.items()} | counts | {"follow": overview.review.follow}

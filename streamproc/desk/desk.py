@@ -1,56 +1,51 @@
 """The reviewers' desk: every review's live queue, shared by the threads that serve them."""
 
 import logging
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from threading import Event, Lock, Thread
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from streamproc.desk.board import Card, Stage, filing_prefix, team_of
-from streamproc.desk.progress import Duty, duties
+from streamproc.desk.access import Access
+from streamproc.desk.background_ranker import BackgroundRanker
 from streamproc.desk.queue import Queue
-from streamproc.desk.reviews import add_review
-from streamproc.desk.seat import NotFoundError, Seat
-from streamproc.desk.tutor import Tutor
-from streamproc.errors import UserError
+from streamproc.desk.standing import Duty
 from streamproc.events.entries import ReviewState
-from streamproc.events.inbox import Filed
+from streamproc.events.inbox import Stopped
 from streamproc.events.outputs import Alert
-from streamproc.events.review import Review
-from streamproc.events.team import Stop, Team
 from streamproc.events.topics import Topic
-from streamproc.events.wire import FORMAT_VERSION
+from streamproc.operations.waiting import await_arrival
 from streamproc.runners.opening import open_runner
 from streamproc.runners.runner import Runner
 from streamproc.settings import Settings
+from streamproc.store.leases import Leases
 
 log = logging.getLogger(__name__)
 
-_POLL_SECONDS = 0.1
 _CATCH_UP_SECONDS = 0.5
-_FIRST_LESSON_SECONDS = 3
-_ARRIVAL_SECONDS = 30
+_RETRY_SECONDS = 30
+_FIRST_RANKING_SECONDS = 3
 _CLOSING_SECONDS = 3
 
 
-class Glance(NamedTuple):
+class ReviewSummary(NamedTuple):
     review: ReviewState
-    counts: dict[Stage, int]
+    counts: dict[str, int]
     duties: list[Duty]
     alerts: list[Alert]
 
 
 class Desk:
-    """Safe to share between threads. Leases live here, so a site has one desk."""
+    """Safe to share between threads. Leases are kept in its home folder, so a site has one desk."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._idle = [open_runner(settings)]
+        self._leases = Leases(settings.home / "leases.sqlite")
         self._queues: dict[str, Queue] = {}
-        self._tutors: dict[str, Tutor] = {}
-        self._hiring = Lock()
+        self._rankers: dict[str, BackgroundRanker] = {}
+        self._starting_ranker = Lock()
         self._closing = Event()
         self._idle[0].catch_up()
         self._follower = Thread(target=self._keep_up, daemon=True)
@@ -59,10 +54,11 @@ class Desk:
     def close(self) -> None:
         self._closing.set()
         self._follower.join(_CLOSING_SECONDS)
-        for tutor in self._tutors.values():
-            tutor.dismiss(_CLOSING_SECONDS)
+        for ranker in self._rankers.values():
+            ranker.stop(_CLOSING_SECONDS)
         while self._idle:
             self._idle.pop().close()
+        self._leases.close()
 
     @contextmanager
     def runner(self) -> Iterator[Runner]:
@@ -78,48 +74,33 @@ class Desk:
 
     def review(self, review_id: str) -> ReviewState:
         with self.runner() as runner:
-            review = runner.store.ledgers.get(review_id)
-        if review is None:
-            raise NotFoundError(f"There is no review {review_id!r:.100}.")
-        return review
+            return runner.store.ledgers.review(review_id)
 
     @contextmanager
-    def seat(self, review_id: str, reviewer: str) -> Iterator[Seat]:
+    def access(self, review_id: str, reviewer: str) -> Iterator[Access]:
         """Others wait for this review's queue meanwhile, so do nothing slow in it."""
-        review = self.review(review_id)
-        queue = self._queues.get(review_id) or self._queues.setdefault(review_id, Queue(review_id))
+        queue = self._queue(self.review(review_id).id)
         with queue.lock, self.runner() as runner:
-            queue.board.sync(runner.store)
-            yield Seat(runner, review, queue, reviewer)
+            yield Access(runner, runner.store.ledgers.review(review_id), queue, self._leases, reviewer)
 
-    def cards(self, review_id: str) -> list[Card]:
-        """As they stand now, for work that is too slow to do in a seat."""
-        with self.seat(review_id, "") as seat:
-            return list(seat.board.cards.values())
-
-    def study(self, review_id: str) -> None:
+    def keep_in_order(self, review_id: str) -> None:
         """Keep this queue in the ranker's order. The first to ask waits a little for that."""
-        self.review(review_id)
-        with self._hiring:
-            tutor = self._tutors.get(review_id)
-            if tutor and tutor.retain():
+        queue = self._queue(self.review(review_id).id)
+        with self._starting_ranker:
+            ranker = self._rankers.get(review_id)
+            if ranker and ranker.keep_running():
                 return
-            tutor = self._tutors[review_id] = Tutor(lambda: self.seat(review_id, ""), self.runner)
-        tutor.has_begun.wait(_FIRST_LESSON_SECONDS)
+            ranker = self._rankers[review_id] = BackgroundRanker(review_id, queue, self.runner)
+        ranker.has_begun.wait(_FIRST_RANKING_SECONDS)
 
-    def glances(self, viewer: str) -> Iterator[Glance]:
+    def summaries(self, viewer: str) -> Iterator[ReviewSummary]:
         with self.runner() as runner:
-            store = runner.store
-            reviews, counts, alerts = store.ledgers.reviews(), store.ledgers.counts(), store.alerts()
-            for review in reviews:
-                own = [alert for alert in alerts if alert.review_id == review.id]
-                if len(team_of(store, review.id).reviewers) > 1 or store.documents(Stop, filing_prefix(review.id)):
-                    with self.seat(review.id, viewer) as seat:
-                        glance = Glance(review, seat.board.counts(), duties(seat.board), [*filter(seat.may_hear, own)])
-                else:  # nothing is blind or set aside, so the ledger's counts hold, and hundreds of boards are spared
-                    staged: dict[Stage, int] = {stage: counts[review.id][stage] for stage in get_args(Stage)}
-                    glance = Glance(review, staged | {"unscreened": counts[review.id]["awaiting"]}, [], own)
-                yield glance
+            reviews, alerts = runner.store.ledgers.reviews(), runner.store.alerts()
+        for review in reviews:
+            with self.access(review.id, viewer) as access:
+                standing, heard = access.standing, [*filter(access.may_hear, alerts)]
+                summary = ReviewSummary(review, standing.counts.overall(), standing.duties(), heard)
+            yield summary
 
     def papers_on_the_way(self) -> bool:
         with self.runner() as runner:
@@ -127,11 +108,14 @@ class Desk:
 
     def set_stopped(self, review_id: str, reviewer: str, first: datetime, stopped: bool) -> None:
         """Stop or resume screening the batch that began to arrive at `first`."""
-        with self.seat(review_id, reviewer) as seat:
-            filed = seat.stop(first) if stopped else seat.resume(first)
+        with self.access(review_id, reviewer) as access:
+            stop = access.stop(first) if stopped else access.resume(first)
         with self.runner() as runner:
-            runner.publish([filed])
-            await_arrival(runner, lambda: (filed.key in runner.store.documents(Stop, filed.key)) == stopped)
+            runner.publish([Stopped(stop=stop)])
+            await_arrival(runner, lambda: stop in runner.store.ledgers.stops(review_id))
+
+    def _queue(self, review_id: str) -> Queue:
+        return self._queues.get(review_id) or self._queues.setdefault(review_id, Queue())
 
     def _keep_up(self) -> None:
         """Reading from Kafka takes too long to do for each page."""
@@ -141,30 +125,4 @@ class Desk:
                     runner.catch_up()
             except Exception as error:  # a vote that cannot be published says so itself
                 log.error("The desk cannot catch up, and will try again: %s", error)
-                self._closing.wait(_ARRIVAL_SECONDS)
-
-
-def create_review(runner: Runner, review: Review, team: Team) -> None:
-    if not review.id.strip("."):
-        raise UserError("A review's name must be more than dots, or no address could lead to it.")
-    if runner.store.ledgers.get(review.id):
-        raise UserError(f"There is already a review {review.id!r}. Choose another name.")
-    add_review(runner, review)
-    set_team(runner, review.id, team)
-    await_arrival(runner, lambda: runner.store.ledgers.get(review.id))
-
-
-def set_team(runner: Runner, review_id: str, team: Team) -> None:
-    team = team.model_copy(update={"format_version": FORMAT_VERSION})  # as it will be filed, whatever a caller sent
-    runner.publish([Filed.of(filing_prefix(review_id), team)])
-    await_arrival(runner, lambda: team_of(runner.store, review_id) == team)
-
-
-def await_arrival(runner: Runner, has_arrived: Callable[[], object]) -> None:
-    """Wait until the store shows what was just published. On Kafka, it goes by way of a worker."""
-    deadline = time.monotonic() + _ARRIVAL_SECONDS
-    while not has_arrived():
-        if time.monotonic() > deadline:
-            raise UserError("Your change is saved, but will not show until a worker has dealt with it. Is one running?")
-        time.sleep(_POLL_SECONDS)
-        runner.catch_up()
+                self._closing.wait(_RETRY_SECONDS)

@@ -6,17 +6,19 @@ from typing import Any, Literal, NamedTuple
 
 from streamproc.errors import UserError
 from streamproc.events.decision import Decision
-from streamproc.events.entries import Status
+from streamproc.events.entries import Stage
 from streamproc.events.inbox import Merge, Score, Unmerge
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.paper import Paper, find_doi, letters_of
 from streamproc.events.topics import Topic
 from streamproc.events.wire import Event, InvalidEventError, validate
+from streamproc.review.arrivals import cast_vote
+from streamproc.review.stages import staged
+from streamproc.review.team import check_vote
 from streamproc.runners.runner import Runner
-from streamproc.stages.consensus import status_of
-from streamproc.stages.look_back import papers_in
+from streamproc.stages.records import papers_in
 from streamproc.stages.release import names_of
-from streamproc.store.ledgers import Listed
+from streamproc.store.ledgers import Ledgers, Listed
 
 
 class Explanation(Event):
@@ -29,12 +31,14 @@ class Explanation(Event):
         "below_threshold",
         "would_pass",
         "unscored",
+        "removed",
+        "not_followed",
         "unreadable",
         "never_arrived",
     ]
     summary: str
     paper: Paper | None = None
-    status: Status | None = None
+    stage: Stage | None = None
     score: Score | None = None
 
 
@@ -58,30 +62,44 @@ def listed(runner: Runner, review_id: str, name: str) -> Listed:
     return found
 
 
+def titled(ledgers: Ledgers, review_id: str, words: str) -> Iterator[str]:
+    """The keys of the papers whose title, authors and year hold all of these words."""
+    wanted = words.casefold().split()
+    for listing in ledgers.listings(review_id):
+        paper = ledgers.paper(listing.text)
+        text = " ".join((paper.title, *paper.authors, str(paper.year or ""))).casefold()
+        if all(word in text for word in wanted):
+            yield listing.key
+
+
 def decide(runner: Runner, review_id: str, name: str, **vote: Any) -> Listed | None:
-    """Record a vote. Return the listing with its new status, or None if the review knew no such paper."""
-    found = (listed if vote.get("decision") == "undo" else look_up)(runner, review_id, name)
+    """Record a vote. Return the listing at its new stage, or None if the review knew no such paper."""
+    needs_listing = vote.get("decision") == "undo" or vote.get("phase") == "full-text"
+    found = (listed if needs_listing else look_up)(runner, review_id, name)
     pmid = name if re.fullmatch(r"[1-9][0-9]{6,7}", name) else ""  # a shorter number is more likely a row's
     paper = Paper(id=found.listing.key) if found else Paper(id=name, pmid=pmid)
     try:
         decision = validate(Decision, {"review_id": review_id, "paper": paper, "time": runner.clock(), **vote})
     except InvalidEventError as error:
         raise UserError(str(error)) from None
-    runner.publish([decision])
     if found is None:
+        runner.publish([decision])
         return None
-    status = status_of([*found.listing.votes, decision])
-    return found._replace(listing=found.listing.model_copy(update={"status": status}))
+    review, listing = runner.store.ledgers.review(review_id), found.listing
+    cast = cast_vote(review, listing.key, decision)
+    check_vote(review, listing, cast)
+    runner.publish([decision])
+    return found._replace(listing=staged(listing.model_copy(update={"votes": (*listing.votes, cast)}), review))
 
 
 def links(runner: Runner, review_id: str) -> Iterator[Link]:
     ledgers = runner.store.ledgers
     for listing, paper in ledgers.listed(ledgers.review(review_id).id):
-        if len(listing.copies) > 1:
-            for number, copy in enumerate(map(ledgers.paper, listing.copies), 1):
+        if len(listing.texts) > 1:
+            for number, copy in enumerate(map(ledgers.paper, listing.texts), 1):
                 yield Link(listing.key, f"copy {number}", copy.id, copy.title)
         for link, keys in (("related", listing.related), ("doubtful", listing.doubtful)):
-            yield from (Link(listing.key, link, key, paper.title) for key in keys)
+            yield from (Link(listing.key, link, key, paper.title) for key in keys if ledgers.listing(review_id, key))
 
 
 def merge(runner: Runner, review_id: str, name: str, duplicate: str) -> None:
@@ -94,16 +112,16 @@ def merge(runner: Runner, review_id: str, name: str, duplicate: str) -> None:
 def unmerge(runner: Runner, review_id: str, name: str, copy: int) -> None:
     """Make a paper of its own of one copy, counted from 1."""
     listing = listed(runner, review_id, name).listing
-    if len(listing.copies) == 1 or not 1 <= copy <= len(listing.copies):
-        raise UserError(f"{name!r} has {len(listing.copies)} copies, so copy {copy} cannot be parted from it.")
-    runner.publish([Unmerge(review_id=review_id, key=listing.key, text=listing.copies[copy - 1])])
+    if len(listing.texts) == 1 or not 1 <= copy <= len(listing.texts):
+        raise UserError(f"{name!r} has {len(listing.texts)} copies, so copy {copy} cannot be parted from it.")
+    runner.publish([Unmerge(review_id=review_id, key=listing.key, text=listing.texts[copy - 1])])
 
 
 def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     """`name` may also be the paper's title."""
     if found := look_up(runner, review_id, name):
         return _from_ledger(found)
-    paper = _retained(runner, name)
+    paper = _retained(runner, review_id, name)
     if paper and (found := runner.store.ledgers.find(review_id, paper)):
         return _from_ledger(found)
     score = _rescore(runner, review_id, paper) if paper else None
@@ -112,6 +130,10 @@ def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     elif paper is None:
         days = runner.settings.retention_days
         outcome, summary = "never_arrived", f"No such paper arrived in the last {days:g} days, and the review has none."
+    elif paper.search_of:
+        outcome, summary = "removed", "One of the review's own sources brought it, and has since been removed."
+    elif not runner.store.ledgers.review(review_id).follow:
+        outcome, summary = "not_followed", "It came on the shared stream, which this review does not follow."
     elif score is None:
         lacking = "the review has no model yet" if paper.has_text else "it has no title or abstract"
         outcome, summary = "unscored", f"It arrived, but cannot be scored: {lacking}."
@@ -145,24 +167,27 @@ def _from_ledger(found: Listed) -> Explanation:
             f"The review's own search found it on {day}, so it was sent whatever its score{scored}.",
         ),
         "history": ("screened", f"It was not sent, because the review had screened it by {day}."),
-    }[listing.source]
+    }[listing.route]
+    if listing.stage == "filtered":
+        outcome, summary = "below_threshold", f"It arrived on {day} and was not sent{scored}."
     fields = {
         "outcome": outcome,
         "summary": summary,
         "paper": found.paper,
-        "status": listing.status,
+        "stage": listing.stage,
         "score": listing.score,
     }
     return Explanation.model_validate(fields | {"review_id": listing.review_id, "answered_by": "ledger"})
 
 
-def _retained(runner: Runner, name: str) -> Paper | None:
-    """The fullest retained copy."""
+def _retained(runner: Runner, review_id: str, name: str) -> Paper | None:
+    """The fullest retained copy. Another review's own search is none of this one's business."""
     names, title = {paper.id for paper in _meanings(name)}, letters_of(name)
     copies = (
         paper
         for records in runner.replay(Topic.PAPERS, "Searching the retained papers")
         for paper in papers_in(records)
+        if paper.search_of in (None, review_id)
         if not names.isdisjoint(names_of(paper)) or (title and letters_of(paper.title) == title)
     )
     return max(copies, key=lambda paper: len(paper.title) + len(paper.abstract), default=None)
@@ -177,8 +202,7 @@ def _rescore(runner: Runner, review_id: str, paper: Paper) -> Score | None:
     from streamproc.stages.score import Scorer  # loads numba
 
     release = runner.store.models.release(review_id)
-    candidates = Scorer([release] if release else []).candidates([paper.model_copy(update={"search_of": review_id})])
-    return candidates[0].hits[0].score if candidates else None
+    return Scorer([release] if release else []).scores_for(review_id, [paper])[0]
 
 
 def _against(score: Score) -> str:

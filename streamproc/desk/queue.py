@@ -1,66 +1,46 @@
-"""One review's live queue: its order, and who holds which paper. Neither is an event; a restart works them out anew."""
+"""One review's live queue: the order in which its papers are dealt, and the votes on their way to the store."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from itertools import chain
+from dataclasses import dataclass, field
 from threading import Lock
-from typing import Literal, NamedTuple
 
-from streamproc.desk.board import Board, Card
-from streamproc.desk.learning import Lesson
-
-Task = Literal["screen", "settle"]
-
-LEASE = timedelta(minutes=30)
-_UNDO_DEPTH = 50
+from streamproc.desk.ranking import Ranking
+from streamproc.events.entries import CastVote, Listing, ReviewState
+from streamproc.review.stages import staged
+from streamproc.store.ledgers import Ledgers
 
 
-class Lease(NamedTuple):
-    key: str
-    ends: datetime
-
-
+@dataclass
 class Queue:
-    """Hold `lock` to use it or its board."""
+    """Hold `lock` to use it. A restart loses nothing: the order is learnt again, and the votes are durable."""
 
-    def __init__(self, review_id: str) -> None:
-        self.lock = Lock()
-        self.board = Board(review_id)
-        self.lesson: Lesson | None = None
-        self.recent: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_UNDO_DEPTH))
-        """The papers that each reviewer last voted on, latest last."""
-        self._leases: dict[Task, dict[str, Lease]] = {"screen": {}, "settle": {}}
+    lock: Lock = field(default_factory=Lock)
+    ranking: Ranking | None = None
+    _front: dict[str, None] = field(default_factory=dict)
+    _in_transit: dict[str, list[CastVote]] = field(default_factory=dict)
 
-    def follow(self, lesson: Lesson) -> None:
-        self.lesson = lesson
-        unscreened = self.board.at["unscreened"]
-        for key in reversed(lesson.front):
-            if key in unscreened:
-                unscreened.move_to_end(key, last=False)
+    def follow(self, ranking: Ranking) -> None:
+        self.ranking, self._front = ranking, dict.fromkeys(ranking.front)
 
-    def hand_out(self, reviewer: str, task: Task, now: datetime, preferred: str | None = None) -> Card | None:
-        """The paper that the reviewer holds, or else the best one with a vote that nobody else has been handed."""
-        leases = self._leases[task]
-        held = leases.pop(reviewer, None)
-        taken = [lease.key for lease in leases.values() if lease.ends > now]
-        for key in chain([preferred, held and held.key], self._in_order(reviewer, task)):
-            card = self.board.cards.get(key) if key else None
-            if card and self._votes_open(card, reviewer, task) > taken.count(card.key):
-                leases[reviewer] = Lease(card.key, now + LEASE)
-                return card
-        return None
+    def front(self) -> list[str]:
+        """The keys that the ranker would have read next."""
+        return list(self._front)
 
-    def _in_order(self, reviewer: str, task: Task) -> Iterator[str]:
-        if task == "settle":
-            return iter(self.board.at["conflict"])
-        # Second votes go in the order of the first. The ranker has learnt from those, and its order would tell them.
-        second_votes = (keys for voter, keys in self.board.blind.items() if voter != reviewer)
-        return chain(*second_votes, self.board.at["unscreened"])
+    def pass_over(self, key: str) -> None:
+        """For a paper that is no longer unscreened."""
+        self._front.pop(key, None)
 
-    def _votes_open(self, card: Card, reviewer: str, task: Task) -> int:
-        if task == "settle":
-            return int(card.stage == "conflict" and self.board.may_settle(card, reviewer))
-        if card.stage == "unscreened":
-            return self.board.votes_needed(card)
-        return int(card.stage == "second_vote" and reviewer not in card.voters)
+    def expect(self, key: str, vote: CastVote) -> None:
+        """Count a vote that has been published. On Kafka it reaches the store a moment later."""
+        self._in_transit.setdefault(key, []).append(vote)
+
+    def ahead_of_store(self, ledgers: Ledgers, review: ReviewState) -> Iterator[tuple[Listing, Listing]]:
+        """Each paper with votes in transit: as it is stored, and as it will be."""
+        for key, votes in list(self._in_transit.items()):
+            stored = ledgers.listing(review.id, key)
+            arrived = {vote.id for vote in stored.votes} if stored else set()
+            self._in_transit[key] = late = [vote for vote in votes if vote.id not in arrived]
+            if stored and late:
+                yield stored, staged(stored.model_copy(update={"votes": (*stored.votes, *late)}), review)
+            else:
+                del self._in_transit[key]

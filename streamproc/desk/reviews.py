@@ -1,29 +1,20 @@
-"""Creates and changes reviews, and brings in what their reviewers decided elsewhere."""
+"""Creates, changes and deletes reviews, and changes their teams."""
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from streamproc.errors import UserError
-from streamproc.events.decision import Decision, Vote
-from streamproc.events.paper import Notice, Paper
+from streamproc.events.entries import ReviewState
+from streamproc.events.inbox import ReviewDeleted, Revised, TeamChanged
 from streamproc.events.review import Review
-from streamproc.events.topics import Topic
-from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, encode, plain, validate
-from streamproc.formats.records import Reading, Unreadable
-from streamproc.imports.receipts import Clerk, Receipt, Source
-from streamproc.runners.runner import Outgoing, Runner
-from streamproc.stages.consensus import status_of
-
-_REVIEW_NOTE = "review_id: "
-_AMBIGUOUS = "several of the review's papers came with this id: add its title"
-
-
-class History(NamedTuple):
-    """A file of a review's papers. Without `decision`, each paper's own label counts."""
-
-    source: Source
-    decision: Literal["include", "exclude"] | None = None
+from streamproc.events.team import Team
+from streamproc.events.wire import InvalidEventError, validate
+from streamproc.feeds.managing import list_feeds, remove_feed
+from streamproc.imports.sources import add_review
+from streamproc.operations.waiting import await_arrival
+from streamproc.report.versions import removals_of_versions
+from streamproc.review.team import changed_team, difference
+from streamproc.runners.runner import Runner
 
 
 def describe_review(review_id: str, **fields: Any) -> Review:
@@ -35,88 +26,74 @@ def describe_review(review_id: str, **fields: Any) -> Review:
         raise UserError(f"Review {review_id!r:.100}: {error}") from None
 
 
+def create_review(runner: Runner, review: Review, team: Team) -> None:
+    if not review.id.strip("."):
+        raise UserError("A review's name must be more than dots, or no address could lead to it.")
+    if runner.store.ledgers.get(review.id):
+        raise UserError(f"There is already a review {review.id!r}. Choose another name.")
+    add_review(runner, review)
+    await_arrival(runner, lambda: runner.store.ledgers.get(review.id))
+    set_team(runner, review.id, team, review.changed_by)
+
+
 def change_review(runner: Runner, change: Review) -> None:
     """For a review that must exist already."""
     runner.catch_up()
     runner.store.ledgers.review(change.id)
-    runner.publish([change])
+    runner.publish([Revised(review=change)])
 
 
-def add_review(runner: Runner, review: Review, histories: Sequence[History] = ()) -> list[Receipt]:
-    """Create or extend a review, against a store that has caught up. If a file cannot be read, nothing changes.
-
-    Papers without a label go to its queue.
-    """
-    target = runner.settings.recall_target
-    if target and runner.store.ledgers.get(review.id) is None:
-        review = review.model_copy(update={"settings": {"recall_target": target} | review.settings})
-
-    clerk, receipts, now = Clerk(runner, review.id), [], runner.clock()
-    decisions: list[Decision] = []
-    others: list[Outgoing] = []
-    for history in histories:
-        receipts.append(receipt := Receipt(history.source.name))
-        for item in _readings(runner, review.id, history, receipt):
-            if isinstance(item, Unreadable):
-                others.append(clerk.reject(receipt, item, Topic.REVIEWS))
-                continue
-            clerk.count(receipt, item.paper)
-            receipt.decisions += len(item.votes)
-            decisions += (_decision(review.id, item.paper, vote, now) for vote in item.votes)
-            if not item.votes:
-                others.append(item.paper.model_copy(update={"search_of": review.id}))
-        if receipt.new:
-            others += clerk.log_search(receipt, review.id)
-    runner.publish([*_parts(review, decisions), *others])
-    return receipts
+def set_team(runner: Runner, review_id: str, team: Team, by: str = "") -> TeamChanged:
+    return change_team(runner, difference(review_id, runner.store.ledgers.review(review_id).team, team, by))
 
 
-def _readings(runner: Runner, review_id: str, history: History, receipt: Receipt) -> Iterator[Reading | Unreadable]:
-    """The file's records, each with the votes that it means for this review."""
-    name, decision = history.source.name, history.decision
-    items: list[Reading | Unreadable] = []
-    for record in history.source.items:
-        if isinstance(record, Notice):
-            raise UserError(f"{name} holds notices, not a review's papers. Give it to `streamproc ingest`.")
-        items.append(record)
-    readings = [item for item in items if isinstance(item, Reading)]
-    if decision and {status_of(one.votes) for one in readings} >= {"included", "excluded"}:
-        raise UserError(f"{name} marks some papers as included and some as excluded. Give it as --decisions.")
-    named = {one for one in map(_review_named, readings) if one}
-    if len(named) > 1:  # as when every review's recommendations were exported together
-        if review_id not in named:
-            raise UserError(f"{name} holds papers of {len(named)} reviews, and {review_id!r} is not among them.")
-        items = [one for one in items if not isinstance(one, Reading) or _review_named(one) in ("", review_id)]
-        receipt.notes.append(f"It holds papers of {len(named)} reviews. Only those of {review_id!r} were read.")
-
-    for item in items:
-        if decision and item.paper:
-            item = Reading(item.paper, item.line, (Vote(decision=decision),))
-        if isinstance(item, Reading) and runner.store.ledgers.is_ambiguous(review_id, item.paper):
-            item = Unreadable(item.line, _AMBIGUOUS, item.paper.id)
-        yield item
+def change_team(runner: Runner, change: TeamChanged) -> TeamChanged:
+    """Return the change as it was made, once it shows."""
+    ledgers = runner.store.ledgers
+    before = ledgers.review(change.review_id)
+    taken = {old: new for old, new in change.renamed.items() if _has_voted(runner, before, new)}
+    if taken:  # that is another person, whose votes would be mixed with these
+        renamed = {old: new for old, new in change.renamed.items() if old not in taken}
+        fields = {"renamed": renamed, "left": (*change.left, *taken), "joined": (*change.joined, *taken.values())}
+        change = change.model_copy(update=fields)
+    if change.renamed or changed_team(before.team, change) != before.team:
+        runner.publish([change])
+        await_arrival(runner, lambda: ledgers.review(change.review_id).methods > before.methods)
+    return change
 
 
-def _review_named(reading: Reading) -> str:
-    """In a column of our own export, or in a note if it is RIS."""
-    notes = reading.fields.get("N1")
-    noted = [note for note in notes if str(note).startswith(_REVIEW_NOTE)] if isinstance(notes, list) else []
-    return str(reading.fields.get("review_id") or "".join(noted[:1]).removeprefix(_REVIEW_NOTE))
+def rename_reviewer(runner: Runner, review_id: str, old: str, new: str, by: str = "") -> None:
+    """Their votes and duties go with them."""
+    review = runner.store.ledgers.review(review_id)
+    try:
+        (new,) = validate(Team, {"reviewers": [new]}).reviewers
+    except InvalidEventError:
+        raise UserError("A reviewer's name has 1 to 100 characters.") from None
+    if old not in review.team.reviewers and not _has_voted(runner, review, old):
+        raise UserError(f"{old!r:.100} is not on this review's team, and has not voted in it.")
+    if new in review.team.reviewers or _has_voted(runner, review, new):
+        raise UserError(f"{new} is another of this review's reviewers. Their votes cannot be mixed.")
+    change_team(runner, TeamChanged(review_id=review_id, by=by, renamed={old: new}))
 
 
-def _decision(review_id: str, paper: Paper, vote: Vote, now: datetime) -> Decision:
-    # Exports often hold a paper twice, once excluded as the duplicate. The include must stand, so it is the later.
-    time = vote.time or now + timedelta(microseconds=vote.decision == "include")
-    return Decision(**plain(vote) | {"time": time}, review_id=review_id, paper=paper)
+def leave_all_teams(runner: Runner, name: str) -> Iterator[str]:
+    """Yield the ids of the reviews that they leave. Their votes stay, and what they owed passes to the others."""
+    for review in runner.store.ledgers.reviews():
+        if name in review.team.reviewers:
+            runner.publish([TeamChanged(review_id=review.id, left=(name,))])
+            yield review.id
 
 
-def _parts(review: Review, decisions: Sequence[Decision]) -> Iterator[Review]:
-    """Records that each fit on the topic. The last one, without `more`, ends the import."""
-    part: list[Decision] = []
-    size = 0
-    for decision in decisions:
-        part.append(decision)
-        if (size := size + len(encode(decision))) > MAX_EVENT_BYTES:
-            yield Review(id=review.id, decisions=tuple(part), more=True)
-            part, size = [], 0
-    yield review.model_copy(update={"decisions": tuple(part)})
+def delete_review(runner: Runner, review_id: str) -> None:
+    """The review goes last, so that a deletion that is cut short can be repeated."""
+    runner.catch_up()
+    review = runner.store.ledgers.review(review_id)
+    for health in list_feeds(runner):
+        if health.feed.review_id == review.id:
+            remove_feed(runner, health.feed.id)
+    runner.publish(removals_of_versions(runner.store, review.id))
+    runner.publish([ReviewDeleted(review_id=review.id)])
+
+
+def _has_voted(runner: Runner, review: ReviewState, name: str) -> bool:
+    return runner.store.queues.has_voted(review.id, name)

@@ -4,23 +4,49 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from streamproc.events.decision import Vote
-from streamproc.events.inbox import Filed, Score
+from streamproc.events.decision import IMPORTED, Phase, Vote
+from streamproc.events.inbox import Arrived, Document, ReviewDeleted, Score
 from streamproc.events.model import ModelSettings, Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
-from streamproc.events.wire import Event, digest
+from streamproc.events.source import Source
+from streamproc.events.team import Stop, Team
+from streamproc.events.wire import STORAGE_VERSION, Event, digest
 
-Status = Literal["awaiting", "included", "excluded", "maybe", "conflict"]
+Stage = Literal[
+    "unscreened", "second_vote", "conflict", "maybe", "included", "excluded", "not_retrieved", "set_aside", "filtered"
+]
+Label = Literal["included", "excluded"]
+Route = Literal["stream", "search", "history"]
 
 
-class ReviewState(Event):
-    id: str
-    created: AwareDatetime
+class Method(Event):
+    """All that a team chooses about how its review is run."""
+
     title: str = ""
     criteria: str = ""
     settings: ModelSettings = Field(default_factory=ModelSettings)
+    team: Team = Field(default_factory=Team)
+    follow: bool = True
+    full_text: bool = False
     archived: bool = False
+
+
+class ReviewState(Method):
+    id: str
+    created: AwareDatetime
+    deleted: bool = False
+    """A deleted review keeps only its counters, so that a new review of its name never meets an old model."""
+    emptied: AwareDatetime | None = None
+    """When a review of this name was last deleted."""
+    former_names: dict[str, str] = Field(default_factory=dict)
+    """Each renamed reviewer's name now, by the name that they had."""
+    followed: tuple[tuple[float, float | None], ...] = ()
+    """The timestamps between which the shared stream reached it. A period that goes on has no end."""
+    stream_incomplete: bool = False
+    """Whether some of the stream had expired, uncounted, under format 1."""
+    methods: int = 0
+    """How many `DatedMethod`s it has."""
     importing: bool = False
     history_grew: bool = False
     """Whether the import that is under way has brought anything new."""
@@ -31,41 +57,114 @@ class ReviewState(Event):
     """The model version with which the last look-back finished."""
     seen: dict[str, tuple[int, float]] = Field(default_factory=dict)
     """The offset and time of the latest record about it in each partition of `reviews`."""
+    storage_version: int = STORAGE_VERSION
+    """1 until its `Upgraded` has been entered."""
+
+    @property
+    def review_id(self) -> str:
+        return self.id
+
+
+class DatedMethod(Method):
+    """The method that was in force from `time` until the next one."""
+
+    review_id: str
+    number: int
+    time: AwareDatetime
+    by: str = ""
+    renamed: dict[str, str] = Field(default_factory=dict)
 
 
 class Text(Event):
-    """One copy of a paper, kept once however many reviews list it."""
+    """The content of one copy of a paper, kept once however many reviews list it."""
 
     digest: str
     body: str
     """The paper as JSON."""
-    handles: tuple[int, ...]
-    """The keys under which other copies of the paper find this one."""
+    handles: tuple[int, ...] = ()
+    """The keys under which other copies of the paper find this one. Left out, the store works them out."""
+
+
+class Copy(Event):
+    """One record from one source."""
+
+    text: str
+    source: str
+    time: AwareDatetime
+    role: Literal["found", "decided", "listed", "detail"] = "found"
+    """A search or the stream `found` it; it came `decided`; it was `listed` without a label in a file of decisions; or
+    it only adds `detail` to a paper that came another way, and is never counted."""
+    upload: str = ""
+    """Which version of a file, or which run of a feed, brought it."""
+    record: str = ""
+    """Tells it from the other records of that upload."""
+    filtered: bool = False
+    """Whether the model kept it out of the queue."""
+    merged_from: str = ""
+    """The key of the paper that it belonged to, before a person merged that with this one."""
+
+
+class CastVote(Vote):
+    """A vote as a review keeps it."""
+
+    time: AwareDatetime
+    source: str = ""
+    """The source that brought it. Empty for a vote that was cast on its own."""
+    needed: int = 1
+    """How many votes the team's rules asked for when it was cast."""
+    merged_from: str = ""
+    void: bool = False
+    """Whether it is kept only for the paper's history, as when its voter excluded this copy as a duplicate."""
+
+    @property
+    def is_from_list(self) -> bool:
+        """Whether a file or a program's list gave it as a label, so that nobody is known to have just chosen it."""
+        return self.id.startswith(IMPORTED)
+
+    def public(self) -> Vote:
+        """As pages, exports and the API give it."""
+        return Vote.model_construct(**{name: getattr(self, name) for name in Vote.model_fields})
 
 
 class Listing(Event):
-    """One paper in one review's ledger."""
+    """One paper in one review."""
 
     review_id: str
     key: str
     """The first id under which the review saw the paper."""
     text: str
     """The digest of the paper as reviewers see it: its copies merged."""
-    copies: tuple[str, ...]
-    source: Literal["stream", "search", "history"]
+    copies: tuple[Copy, ...]
     added: AwareDatetime
+    """When it reached the queue, or came decided."""
     score: Score | None = None
-    status: Status = "awaiting"
-    votes: tuple[Vote, ...] = ()
+    votes: tuple[CastVote, ...] = ()
     """All that were ever cast, in order of arrival."""
-    label_change: int = 0
-    """The review's `label_changes` when this one's label last changed."""
-    labelled: AwareDatetime | None = None
+    set_aside: bool = False
+    recheck: int = 0
+    """If a removed source helped to train the model that sent it, the revision whose model must score it again."""
     related: tuple[str, ...] = ()
     """Keys of other versions: a preprint, a conference abstract, an erratum."""
     doubtful: tuple[str, ...] = ()
     """Keys of papers that may be this one. A person should look."""
     alerted: tuple[str, ...] = ()
+    label_change: int = 0
+    """The review's `label_changes` when this one's label last changed."""
+    labelled: AwareDatetime | None = None
+
+    # What follows from the rest. `review.stages.staged` works it out.
+    route: Route = "stream"
+    previous: bool = False
+    """Whether it was new to the review and arrived already decided."""
+    phase: Phase = "abstract"
+    stage: Stage = "unscreened"
+    label: Label | None = None
+    """What models learn from its abstract's votes, blind ones included. It is never shown."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """The digests of its different copies."""
+        return tuple(dict.fromkeys(copy.text for copy in self.copies))
 
     def recommendation(self, paper: Paper) -> Recommendation:
         score = self.score
@@ -77,36 +176,58 @@ class Listing(Event):
             model_version=score.model_version if score else None,
             threshold=score.threshold if score else None,
             reasons=score.reasons if score else Reasons(nearest=[], terms=[]),
-            source=self.source,
+            source=self.route,
             time=self.added,
         )
 
 
 class Unlisted(Event):
-    """A listing that was merged into another."""
+    """A listing that was merged into another, or whose source was removed."""
 
     review_id: str
     key: str
 
 
+class Withdrawn(Event):
+    """What a removed source had brought to one paper, kept so that the source can be restored."""
+
+    source_id: str
+    listing: Listing
+    """With that source's copies and votes alone, unless the whole paper went."""
+    stayed_with: str = ""
+    """If the paper stayed in the review, the digest of one copy that it kept."""
+
+    @property
+    def review_id(self) -> str:
+        return self.listing.review_id
+
+
+class Returned(Event):
+    """The `Withdrawn`s of a source are back in the review."""
+
+    review_id: str
+    source_id: str
+
+
 class Parked(Event):
-    """An inbox item that waits for its review to be created, or for its import to end."""
+    """An inbox item that waits: for its review to be created, its import to end, or its source to be restored."""
 
     review_id: str
     item: str
     kind: str
     since: AwareDatetime
+    source_id: str = ""
 
 
 class Unparked(Event):
     review_id: str
+    source_id: str = ""
 
 
 class Noted(Event):
     """A notice, kept because the paper may be included later."""
 
     notice: Notice
-    handles: tuple[int, ...]
 
 
 class Counted(Event):
@@ -116,7 +237,24 @@ class Counted(Event):
     offsets: dict[str, int]
 
 
-Change = ReviewState | Text | Listing | Unlisted | Parked | Unparked | Noted | Counted | Filed
+Change = (
+    ReviewState
+    | DatedMethod
+    | Source
+    | Stop
+    | ReviewDeleted
+    | Text
+    | Listing
+    | Unlisted
+    | Withdrawn
+    | Returned
+    | Parked
+    | Unparked
+    | Noted
+    | Counted
+    | Arrived
+    | Document
+)
 
 
 class RestoredText(Event):
@@ -127,5 +265,5 @@ class RestoredText(Event):
     paper: Paper
 
 
-Restored = ReviewState | RestoredText | Listing | Counted
+Restored = ReviewState | DatedMethod | Source | Stop | RestoredText | Listing | Withdrawn | Parked | Counted
 """A backup puts these in the inbox, and the ledger enters them as they are."""

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AwareDatetime, Field
 
 from streamproc.events.paper import ReviewId
-from streamproc.events.wire import Event, digest
+from streamproc.events.wire import Documented, Event, digest
 
 Service = Literal[
     "pubmed",
@@ -31,7 +31,9 @@ _FIRST_RETRY = timedelta(minutes=15)
 _GRACE = timedelta(hours=6)  # feeds run one at a time, and another's catching up can take hours
 
 
-class Feed(Event):
+class Feed(Documented):
+    KIND = "Feed"
+
     id: Annotated[str, Field(min_length=1, max_length=250, pattern=r"^[^/\x00-\x1f]+$")]
     service: Service
     query: Annotated[str, Field(max_length=20_000)] = ""
@@ -49,8 +51,15 @@ class Feed(Event):
         """What its runs are filed under. A feed that is removed and added again starts afresh."""
         return digest(self.id, str(self.added.timestamp()))
 
+    @property
+    def source_id(self) -> str:
+        """Of the source that it is to its review."""
+        return self.key[:8]
 
-class FeedProgress(Event):
+
+class FeedProgress(Documented):
+    KIND = "FeedProgress"
+
     complete_to: date | None = None
     """The checkpoint: all that the service had for the days up to this one is durable."""
     tried: AwareDatetime | None = None
@@ -65,8 +74,10 @@ class FeedProgress(Event):
     """What the service last said of the query's terms."""
 
 
-class FeedMarks(Event):
+class FeedMarks(Documented):
     """Digests of records and files that are durable, so that runs which overlap do not send them again."""
+
+    KIND = "FeedMarks"
 
     marks: tuple[str, ...]
     until: date | None = None

@@ -2,20 +2,79 @@
 
 from typing import Self
 
+from pydantic import AwareDatetime, Field
+
 from streamproc.events.decision import Decision
 from streamproc.events.model import Reasons
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
-from streamproc.events.wire import Event, encode
+from streamproc.events.source import SearchDetails, Source
+from streamproc.events.team import Stop, Team
+from streamproc.events.wire import Documented, Event, encode
 
 
 class Revised(Event):
     """A review's own fields as a checked record gave them. Its history travels as `Decided`."""
 
     review: Review
-    source: str
-    offset: int
-    sent: float
+    source: str = ""
+    """With `offset` and `sent`, where the record was on `reviews`. Empty if a command or a page made the change."""
+    offset: int = 0
+    sent: float = 0
+
+    @property
+    def review_id(self) -> str:
+        return self.review.id
+
+
+class TeamChanged(Event):
+    """Names only what changes, so that two people's changes both take effect."""
+
+    review_id: str
+    by: str = ""
+    team: Team = Field(default_factory=Team)
+    fields: tuple[str, ...] = ()
+    """The fields to take from `team`."""
+    joined: tuple[str, ...] = ()
+    left: tuple[str, ...] = ()
+    renamed: dict[str, str] = Field(default_factory=dict)
+    """Each reviewer's new name, by the old one. Their votes go with them."""
+
+
+class Stopped(Event):
+    """The team stopped screening a batch, or, if the stop has been `resumed`, went on with it."""
+
+    stop: Stop
+
+    @property
+    def review_id(self) -> str:
+        return self.stop.review_id
+
+
+class ReviewDeleted(Event):
+    review_id: str
+
+
+class SourceAdded(Event):
+    """Comes before the source's records. For a source that the review has, it tells of more records."""
+
+    source: Source
+    replaces: str = ""
+
+    @property
+    def review_id(self) -> str:
+        return self.source.review_id
+
+
+class SourceChanged(Event):
+    """Fields that are None stay as they are."""
+
+    review_id: str
+    source_id: str
+    by: str = ""
+    removed: bool | None = None
+    name: str | None = None
+    search: SearchDetails | None = None
 
 
 class Decided(Event):
@@ -23,6 +82,13 @@ class Decided(Event):
 
     decision: Decision
     history: bool = False
+    """Whether it came in a file or a program's list, rather than on its own."""
+    record: str = ""
+    """As `Paper.search_record`, if it came in a file."""
+
+    @property
+    def review_id(self) -> str:
+        return self.decision.review_id
 
 
 class Score(Event):
@@ -30,6 +96,10 @@ class Score(Event):
     threshold: float
     model_version: int
     reasons: Reasons
+
+    @property
+    def passes(self) -> bool:
+        return self.value >= self.threshold
 
 
 class Hit(Event):
@@ -44,6 +114,16 @@ class Candidate(Event):
 
     paper: Paper
     hits: tuple[Hit, ...]
+
+
+class Rescored(Event):
+    """What a look-back made of a paper that the review holds. The score is None if the review has no model."""
+
+    review_id: str
+    key: str
+    score: Score | None
+    revision: int
+    """The review's revision that the model has learnt from."""
 
 
 class Enriched(Event):
@@ -76,6 +156,8 @@ class LookedBack(Event):
 
     review_id: str
     version: int
+    since: float | None = None
+    """The timestamp of the oldest record that it read."""
 
 
 class Tally(Event):
@@ -85,8 +167,18 @@ class Tally(Event):
     outcomes: tuple[tuple[int, dict[str, int]], ...]
 
 
-class Filed(Event):
-    """A small document to keep, such as a feed or a line of a search log. The latest for a key stands."""
+class Arrived(Event):
+    """Papers that came on the shared stream. They are kept as hashes, so that reports can count them for ever."""
+
+    source: str
+    """The partition of `papers` that they came on."""
+    timestamp: float
+    hashes: str
+    """In Base64. `review.stream` makes and counts them."""
+
+
+class Document(Event):
+    """A small document to keep, such as a feed or a frozen report. The latest for a key stands."""
 
     kind: str
     key: str
@@ -94,12 +186,51 @@ class Filed(Event):
     """JSON, or null to remove it."""
 
     @classmethod
-    def of(cls, key: str, document: Event) -> Self:
-        return cls(kind=type(document).__name__, key=key, body=encode(document).decode())
+    def of(cls, key: str, document: Documented) -> Self:
+        return cls(kind=document.KIND, key=key, body=encode(document).decode())
 
     @classmethod
-    def removal(cls, kind: type[Event], key: str) -> Self:
-        return cls(kind=kind.__name__, key=key, body=None)
+    def removal(cls, kind: type[Documented], key: str) -> Self:
+        return cls(kind=kind.KIND, key=key, body=None)
 
 
-Item = Revised | Decided | Candidate | Enriched | Merge | Unmerge | LookedBack | Notice | Tally | Filed
+class LoggedSearch(Event):
+    """One line of a search log of format 1."""
+
+    source: str
+    time: AwareDatetime
+    new: int
+    seen_before: int
+    unreadable: int
+
+
+class Upgraded(Event):
+    """Gives a review of format 1 the team, stops and search log which that format kept apart from it."""
+
+    review_id: str
+    team: Team
+    stops: tuple[Stop, ...]
+    searches: tuple[LoggedSearch, ...]
+    stream_since: float
+    """From when the shared stream's papers count for it."""
+    stream_incomplete: bool
+
+
+ReviewItem = (
+    Revised
+    | TeamChanged
+    | Stopped
+    | ReviewDeleted
+    | SourceAdded
+    | SourceChanged
+    | Decided
+    | Rescored
+    | Enriched
+    | Merge
+    | Unmerge
+    | LookedBack
+    | Upgraded
+)
+"""The items that are about one review, which each names as `review_id`."""
+
+Item = ReviewItem | Candidate | Notice | Tally | Arrived | Document

@@ -75,7 +75,9 @@ class Paper(Event):
     notices: tuple[Notice, ...] = ()
     """Notices about this paper, or that this record gives about others."""
     search_of: ReviewId | None = None
-    """The review whose own search found this paper. It reaches that review's queue whatever it scores."""
+    """The review whose own search found this paper. It reaches that review's queue whatever it scores, and no other."""
+    search_record: Annotated[str, Field(max_length=200)] = ""
+    """Which record of which of that review's sources it is. streamproc sets it; programs leave it out."""
 
     @model_validator(mode="before")
     @classmethod
@@ -98,6 +100,10 @@ class Paper(Event):
     @property
     def has_text(self) -> bool:
         return bool(self.title.strip() or self.abstract.strip())
+
+    def unaddressed(self) -> Self:
+        """The paper alone, without the fields that say which review it is on its way to."""
+        return self.model_copy(update={"search_of": None, "search_record": ""}) if self.search_of else self
 
     @property
     def is_bare(self) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from streamproc.events.decision import Decision
 from streamproc.events.model import ModelSettings
@@ -23,6 +23,12 @@ class Review(Event):
     """The model settings to change."""
     archived: bool | None = None
     """An archived review keeps its ledger and gets no recommendations."""
+    follow: bool | None = None
+    """Whether the shared stream reaches it. A new review follows it unless this is false."""
+    full_text: bool | None = None
+    """Whether papers that are included on their abstract go on to a full-text phase. By default they do not."""
+    changed_by: Annotated[str, Field(max_length=200)] = ""
+    """Who made the change, for the review's history."""
     included: tuple[Paper, ...] = ()
     excluded: tuple[Paper, ...] = ()
     decisions: tuple[Decision, ...] = ()
@@ -42,14 +48,3 @@ class Review(Event):
     @classmethod
     def _check_settings(cls, settings: Any) -> dict[str, Any]:
         return validate(ModelSettings, settings).model_dump(exclude_unset=True)
-
-
-class Search(Event):
-    """One line of a review's search log: a file or a feed's run, and what it brought."""
-
-    review_id: ReviewId
-    source: str
-    time: AwareDatetime
-    new: int
-    seen_before: int
-    unreadable: int

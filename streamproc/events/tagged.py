@@ -1,32 +1,77 @@
-"""The internal topics carry events of several kinds: one a line, as `["Kind", {...}]`."""
+"""The internal topics carry events of several kinds: one a line, as `["tag", {...}]`."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
 import orjson
 
-from streamproc.events.entries import Change, Restored
-from streamproc.events.inbox import Item
-from streamproc.events.paper import Paper
+from streamproc.events import entries, inbox
+from streamproc.events.paper import Notice, Paper
+from streamproc.events.source import Source
+from streamproc.events.team import Stop
+from streamproc.events.upgrade import from_format_1
 from streamproc.events.wire import Event, plain, validate
 
-_KINDS: dict[str, type[Event]] = {kind.__name__: kind for kind in get_args(Item | Change | Restored)}
+KINDS: dict[str, type[Event]] = {
+    "arrived": inbox.Arrived,
+    "candidate": inbox.Candidate,
+    "counted": entries.Counted,
+    "decided": inbox.Decided,
+    "document": inbox.Document,
+    "enriched": inbox.Enriched,
+    "listing": entries.Listing,
+    "looked-back": inbox.LookedBack,
+    "merge": inbox.Merge,
+    "method": entries.DatedMethod,
+    "noted": entries.Noted,
+    "notice": Notice,
+    "parked": entries.Parked,
+    "rescored": inbox.Rescored,
+    "restored-text": entries.RestoredText,
+    "returned": entries.Returned,
+    "review": entries.ReviewState,
+    "review-deleted": inbox.ReviewDeleted,
+    "revised": inbox.Revised,
+    "source": Source,
+    "source-added": inbox.SourceAdded,
+    "source-changed": inbox.SourceChanged,
+    "stop": Stop,
+    "stopped": inbox.Stopped,
+    "tally": inbox.Tally,
+    "team-changed": inbox.TeamChanged,
+    "text": entries.Text,
+    "unlisted": entries.Unlisted,
+    "unmerge": inbox.Unmerge,
+    "unparked": entries.Unparked,
+    "upgraded": inbox.Upgraded,
+    "withdrawn": entries.Withdrawn,
+}
+"""Tags are stored, so they never change. An event whose fields change their meaning gets a new tag."""
+
+_TAGS = {kind: name for name, kind in KINDS.items()}
+_MOSTLY_DEFAULTS = (Paper, entries.Listing)
 
 
 def tag(event: Event) -> bytes:
-    return dump((type(event).__name__, event))
+    return dump((_TAGS[type(event)], event))
 
 
 def dump(value: object) -> bytes:
-    """JSON with every field of each event in `value`. For internal use: it is several times as quick as `encode`."""
+    """JSON of the events in `value`. For internal use: it is several times as quick as `encode`."""
     return orjson.dumps(value, default=_fields)
 
 
 def untag(lines: bytes) -> Iterator[Any]:
     for line in filter(None, lines.splitlines()):
-        kind, fields = orjson.loads(line)
-        yield validate(_KINDS[kind], fields)
+        yield event_of(*orjson.loads(line))
+
+
+def event_of(name: str, fields: dict[str, Any]) -> Any:
+    """The event that a tag and its fields stand for, in whichever format they were written."""
+    if name not in KINDS:
+        name, fields = from_format_1(name, fields)
+    return validate(KINDS[name], fields)
 
 
 def _fields(event: Event) -> dict[str, Any]:
-    return plain(event) if type(event) is Paper else event.__dict__  # most of a paper's many fields are empty
+    return plain(event) if type(event) in _MOSTLY_DEFAULTS else event.__dict__

@@ -1,4 +1,4 @@
-"""How a review's team screens, and where it chose to stop. Both are filed documents."""
+"""How a review's team screens, and where it chose to stop."""
 
 from typing import Annotated, Literal
 
@@ -7,7 +7,8 @@ from pydantic import AwareDatetime, ConfigDict, Field, StringConstraints, field_
 from streamproc.events.wire import FORMAT_VERSION, Event
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Phrases = Annotated[tuple[Phrase, ...], Field(max_length=200)]
+MAX_PHRASES = 200
+Phrases = Annotated[tuple[Phrase, ...], Field(max_length=MAX_PHRASES)]
 
 USUAL_REASONS = (
     "Wrong population",
@@ -26,10 +27,10 @@ class Team(Event):
     model_config = ConfigDict(extra="forbid", defer_build=False)  # FastAPI warns of a deferred body
 
     reviewers: Phrases = ()
-    """While there are none, anyone may screen. Second votes are asked for once there are two."""
+    """While there are none, anyone may screen."""
     screening: Literal["single", "double"] = "single"
     check_share: Annotated[float, Field(ge=0, le=1)] = 0.1
-    """In single screening, the share of papers that a second reviewer checks blind."""
+    """In single screening by two or more reviewers, the share of papers that a second one checks blind."""
     ranker: Literal["default", "nice"] = "default"
     order: Literal["best", "mixed"] = "best"
     stop_recall: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
@@ -47,10 +48,25 @@ class Team(Event):
         return tuple(dict.fromkeys(phrases))
 
 
+class StopEvidence(Event):
+    """The inputs of the stopping test, as they stood when the team stopped."""
+
+    pool: int
+    screened: int
+    found_at: tuple[int, ...]
+    recall: float
+    confidence: float
+
+
 class Stop(Event):
     """A person's choice to leave unread the rest of a batch: the papers that arrived from `first` to `last`."""
 
+    review_id: str
     first: AwareDatetime
     last: AwareDatetime
     reviewer: str
     time: AwareDatetime
+    evidence: StopEvidence | None = None
+    """None for a stop of format 1, which did not keep it."""
+    resumed: AwareDatetime | None = None
+    resumed_by: str = ""

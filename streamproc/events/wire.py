@@ -1,12 +1,15 @@
 """How an event becomes JSON and back, and how large it may be."""
 
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 FORMAT_VERSION = 1
+"""Of the events on public topics. Homes, backups and internal topics have `STORAGE_VERSION`."""
+
+STORAGE_VERSION = 2
 
 MAX_RECORD_BYTES = 900_000
 """The largest record that is written. It leaves room for framing under Kafka's default limit of 1 MB."""
@@ -27,6 +30,13 @@ class Event(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
+class Documented(Event):
+    """An event that is kept as a document, under a key."""
+
+    KIND: ClassVar[str]
+    """The name that it is stored under, which never changes."""
+
+
 def as_programs_mean(fields: Any, numbered: tuple[str, ...]) -> Any:
     """Null stands for a field that is left out, and a whole number for its digits in the `numbered` fields."""
     if not isinstance(fields, dict):
@@ -44,6 +54,7 @@ class InvalidEventError(ValueError):
 
 
 E = TypeVar("E", bound=Event)
+D = TypeVar("D", bound=Documented)
 
 
 def plain(event: Event) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def enrich(runner: Runner, review_id: str) -> Enrichment:
     # Searches by title cost the most, so they come last, and includes come first, in case a budget runs out.
     papers = sorted(
         runner.store.ledgers.listed(review_id),
-        key=lambda it: (not lookup.has_id(it.paper), it.listing.status != "included"),
+        key=lambda it: (not lookup.has_id(it.paper), it.listing.label != "included"),
     )
     with closing(Client(runner.settings)) as client:
         enricher = _Enricher(runner, client, review_id)
@@ -93,7 +93,7 @@ class _Enricher:
 
     def _completed(self, listed: Listed, work: Paper | None) -> Paper | None:
         """These take a request a paper, so they are kept for the papers that gain most."""
-        included = listed.listing.status == "included"
+        included = listed.listing.label == "included"
         if work is None and (included or not listed.paper.abstract):
             work = lookup.by_title(self._client, listed.paper)
         return work.model_copy(update={"cited_by": lookup.citing(self._client, work)}) if work and included else work
@@ -106,8 +106,7 @@ class _Enricher:
             self.result.errors[service] = str(error)
 
     def _scores(self, papers: Mapping[str, Paper]) -> dict[str, Score | None]:
-        own = [paper.model_copy(update={"id": key, "search_of": self._review_id}) for key, paper in papers.items()]
-        return {it.paper.id: it.hits[0].score for it in self._scorer.candidates(own)} if own else {}
+        return dict(zip(papers, self._scorer.scores_for(self._review_id, list(papers.values())), strict=True))
 
     def _merge(self, listed: Listed, after: Paper, copy: Paper) -> Merge | None:
         """Two listings that led to one work, if the duplicate rules now agree that they are one paper."""

@@ -1,7 +1,7 @@
 """Adds, lists, removes and runs feeds."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import date, timedelta
 from pathlib import Path
@@ -11,16 +11,14 @@ from filelock import FileLock, Timeout
 
 from streamproc.errors import UserError
 from streamproc.events.feed import Feed, FeedHealth, FeedMarks, FeedProgress, Service, health_of
-from streamproc.events.inbox import Filed
-from streamproc.events.review import Search
-from streamproc.events.tagged import untag
-from streamproc.events.topics import Topic
-from streamproc.events.wire import E, InvalidEventError, decode, validate
+from streamproc.events.inbox import Document
+from streamproc.events.wire import D, InvalidEventError, decode, validate
 from streamproc.feeds import sources
 from streamproc.feeds.client import Client
 from streamproc.feeds.query import tidied
 from streamproc.feeds.run import FeedRun, Outcome, alert_about
 from streamproc.runners.runner import Runner
+from streamproc.runners.upgrading import waiting_documents
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +60,7 @@ def add_feed(
         _check_place(runner, feed, existing)
     except (InvalidEventError, UserError) as error:
         raise UserError(f"Feed {fields['id']!r:.100}: {error}") from None
-    runner.publish([Filed.of(feed.id, feed)])
+    runner.publish([Document.of(feed.id, feed)])
     return feed
 
 
@@ -85,8 +83,8 @@ def list_feeds(runner: Runner) -> list[FeedHealth]:
 def remove_feed(runner: Runner, feed_id: str) -> None:
     """The papers that it brought stay."""
     feed = _chosen(runner, [feed_id])[0].feed
-    marks = (Filed.removal(FeedMarks, key) for key in runner.store.documents(FeedMarks, feed.key))
-    runner.publish([Filed.removal(Feed, feed.id), Filed.removal(FeedProgress, feed.key), *marks])
+    marks = (Document.removal(FeedMarks, key) for key in runner.store.documents(FeedMarks, feed.key))
+    runner.publish([Document.removal(Feed, feed.id), Document.removal(FeedProgress, feed.key), *marks])
 
 
 def run_feeds(runner: Runner, feed_ids: Sequence[str] = ()) -> list[Outcome]:
@@ -112,7 +110,7 @@ def run_due(runner: Runner) -> None:
 
 def _health(runner: Runner) -> list[FeedHealth]:
     """On Kafka, this includes what no worker has entered yet."""
-    waiting = list(_waiting_documents(runner))
+    waiting = list(waiting_documents(runner))
     runner.catch_up()
     return health_of(_documents(runner, Feed, waiting), _documents(runner, FeedProgress, waiting), runner.clock())
 
@@ -124,8 +122,10 @@ def _is_overdue(health: FeedHealth) -> bool:
 
 def _last_searched(runner: Runner, review_id: str | None) -> date:
     """When the review last took in a search's file, or else today. Other feeds say nothing about this one's gap."""
-    searches = runner.store.documents(Search, f"{review_id}/").values() if review_id else ()
-    return max((it.time for it in searches if not it.source.startswith("feed ")), default=runner.clock()).date()
+    ledgers = runner.store.ledgers
+    sources = ledgers.sources(ledgers.review(review_id)) if review_id else []
+    days = (one.search.searched or one.added.date() for one in sources if one.kind == "file" and not one.removed)
+    return max(days, default=runner.clock().date())
 
 
 def _run(runner: Runner, feeds: Sequence[FeedHealth]) -> list[Outcome]:
@@ -167,17 +167,11 @@ def _check_place(runner: Runner, feed: Feed, existing: dict[str, Feed]) -> None:
             raise UserError(f"feed {other.id!r} already makes this search: remove it first to change it")
 
 
-def _waiting_documents(runner: Runner) -> Iterator[Filed]:
-    for records in runner.unprocessed(Topic.INBOX):
-        lines = (line for record in records for line in record.value.splitlines())
-        yield from untag(b"\n".join(line for line in lines if line.startswith(b'["Filed"')))
-
-
-def _documents(runner: Runner, kind: type[E], waiting: Sequence[Filed]) -> dict[str, E]:
+def _documents(runner: Runner, kind: type[D], waiting: Sequence[Document]) -> dict[str, D]:
     documents = runner.store.documents(kind)
     for filed in waiting:
-        if filed.kind == kind.__name__ and filed.body:
+        if filed.kind == kind.KIND and filed.body:
             documents[filed.key] = decode(kind, filed.body)
-        elif filed.kind == kind.__name__:
+        elif filed.kind == kind.KIND:
             documents.pop(filed.key, None)
     return documents

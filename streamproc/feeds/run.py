@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 from streamproc.errors import UserError
 from streamproc.events.feed import Feed, FeedHealth, FeedMarks
-from streamproc.events.inbox import Filed
+from streamproc.events.inbox import Document
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice
+from streamproc.events.source import SearchDetails
 from streamproc.events.wire import digest, encode
 from streamproc.feeds import sources
 from streamproc.feeds.batches import DAY, Batch, PassedOver, QueryWarning, Run
@@ -17,7 +18,9 @@ from streamproc.feeds.client import Client
 from streamproc.feeds.paging import ShortfallError
 from streamproc.formats.records import Item, Unreadable
 from streamproc.imports.ingest import ingest
-from streamproc.imports.receipts import Receipt, Source
+from streamproc.imports.own_files import OwnFile
+from streamproc.imports.receipts import InputFile, Receipt
+from streamproc.imports.sources import add_files
 from streamproc.runners.runner import Runner
 
 log = logging.getLogger(__name__)
@@ -66,13 +69,13 @@ class FeedRun:
         expired = []
         for key, document in self._runner.store.documents(FeedMarks, self._feed.key).items():
             if document.until and document.until < self._today:
-                expired.append(Filed.removal(FeedMarks, key))
+                expired.append(Document.removal(FeedMarks, key))
             else:
                 self._marks.update(document.marks)
         self._runner.publish(expired)
 
     def _take(self, batch: Batch) -> None:
-        name, marks, notices = f"feed {self._feed.id}: {batch.name}", list[str](), list[Notice]()
+        name, marks = f"feed {self._feed.id}: {batch.name}", list[str]()
         faults: list[UserError] = []
 
         def news() -> Iterator[Item]:
@@ -84,18 +87,12 @@ class FeedRun:
                     if (mark := _mark(batch, item)) in self._marks:
                         continue
                     marks.append(mark)
-                    if isinstance(item, PassedOver):
-                        continue
-                    if isinstance(item, Notice) and self._feed.review_id:  # it is no hit, so not for the search log
-                        notices.append(item)
-                    else:
+                    if not isinstance(item, PassedOver):
                         yield item
             except UserError as error:  # what came before it is good, and gets its receipt
                 faults.append(error)
 
-        receipts = ingest(self._runner, [Source(name, news())], self._feed.review_id)
-        if notices:
-            ingest(self._runner, [Source(name, notices)])
+        receipts = self._bring_in(InputFile(name, news()))
         self._receipts += (receipt for receipt in receipts if receipt.read)
         self._brought += sum(receipt.new + receipt.seen_before for receipt in receipts)
         self._errors += faults
@@ -103,13 +100,22 @@ class FeedRun:
         if not faults:
             self._remember(list(batch.marks), None)
         if batch.complete_to and not self._errors and self._advance(batch.complete_to):
-            self._runner.publish([Filed.of(self._feed.key, self._progress)])
+            self._runner.publish([Document.of(self._feed.key, self._progress)])
+
+    def _bring_in(self, file: InputFile) -> list[Receipt]:
+        feed = self._feed
+        if feed.review_id is None:
+            return ingest(self._runner, [file])
+        search = SearchDetails(database=feed.service, strategy=feed.query)
+        own = OwnFile(file, search=search, name=f"Feed {feed.id}", feed=feed.source_id)
+        return add_files(self._runner, feed.review_id, [own])
 
     def _remember(self, marks: list[str], until: date | None) -> None:
         self._marks.update(marks)
         parts = (marks[start : start + _MARKS_A_DOCUMENT] for start in range(0, len(marks), _MARKS_A_DOCUMENT))
         self._runner.publish(
-            Filed.of(f"{self._feed.key}/{digest(*part)}", FeedMarks(marks=tuple(part), until=until)) for part in parts
+            Document.of(f"{self._feed.key}/{digest(*part)}", FeedMarks(marks=tuple(part), until=until))
+            for part in parts
         )
 
     def _advance(self, day: date) -> bool:
@@ -140,7 +146,7 @@ class FeedRun:
         if self._exists(self._feed):
             if health.state not in ("ok", was.state):  # once a spell
                 self._runner.publish([alert_about(health, str(before.tried), now)])
-            self._runner.publish([Filed.of(self._feed.key, progress)])
+            self._runner.publish([Document.of(self._feed.key, progress)])
         return health
 
 

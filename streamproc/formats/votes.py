@@ -7,9 +7,11 @@ from typing import Any
 import orjson
 
 from streamproc.events.decision import Verdict, Vote
+from streamproc.events.entries import Stage
 from streamproc.events.paper import NEEDS_CONTENT, Paper
 from streamproc.events.wire import InvalidEventError, digest, plain, validate
 from streamproc.formats.records import Reading, Unreadable, check, check_size, excerpt
+from streamproc.review.votes import deciding, outcome
 
 LABEL_COLUMNS = (
     *("asreview_label", "final_included", "included_final", "label_included", "included_label", "included_flag"),
@@ -27,7 +29,8 @@ _WORDS: dict[Verdict | None, str] = {
     "ineligible,falsch,faux,nein,non",
     "maybe": "maybe,unsure,unclear,uncertain,?",
     "undo": "undo",
-    None: ",na,n/a,#n/a,nan,nil,null,none,-,not seen,unseen,unlabeled,unlabelled,unscreened,undecided,pending",
+    None: ",na,n/a,#n/a,nan,nil,null,none,-,not seen,unseen,unlabeled,unlabelled,unscreened,undecided,pending,"
+    "conflict,not-retrieved",
 }
 _VERDICTS = {word: verdict for verdict, words in _WORDS.items() for word in words.split(",")}
 _ABSTRACKR = {"1": "include", "0": "maybe", "-1": "exclude", "o": "", "x": ""}  # o: no consensus yet; x: a conflict
@@ -78,14 +81,23 @@ def _has_label(fields: Mapping[str, Any]) -> bool:
     return bool(labels) and [*map(fields.get, labels)].count("") < len(labels)
 
 
+def outcome_of(votes: Sequence[Vote]) -> Stage:
+    """What one record's votes come to."""
+    return outcome(_deciding(votes))
+
+
+def _deciding(votes: Sequence[Vote]) -> Sequence[Vote]:
+    """Among each reviewer's last vote in the last phase that has any."""
+    in_last_phase = [vote for vote in votes if vote.phase == "full-text"] or votes
+    latest = {vote.reviewer: vote for vote in in_last_phase}
+    return deciding([vote for vote in latest.values() if vote.decision != "undo"])
+
+
 def summary(votes: Sequence[Vote]) -> dict[str, str]:
-    """What the votes come to, as cells that a person can read and change. Reviewers who differ give `maybe`."""
-    latest = {vote.reviewer: vote for vote in votes}
-    standing = [vote for vote in latest.values() if vote.decision != "undo"]
-    standing = [vote for vote in standing if vote.settles][-1:] or standing
-    verdicts = {vote.decision for vote in standing}
+    """What the votes come to, as cells that a person can read and change."""
+    standing = _deciding(votes)
     return {
-        "decision": "maybe" if len(verdicts) > 1 else "".join(verdicts),
+        "decision": "conflict" if outcome(standing) == "conflict" else standing[0].decision if standing else "",
         "reviewer": standing[0].reviewer if len(standing) == 1 else "",
         "reason": next((vote.reason for vote in standing if vote.reason), ""),
         "note": next((vote.note for vote in standing if vote.note), ""),

@@ -27,7 +27,7 @@ from streamproc.formats.values import one_line, page_range, split_names, split_t
 PaperRow = tuple[Paper, Sequence[Vote], Mapping[str, object]]
 """A paper, its votes and further columns. Every row has the same further columns."""
 
-_PAPER_COLUMNS = tuple(name for name in Paper.model_fields if name != "search_of")
+_PAPER_COLUMNS = tuple(name for name in Paper.model_fields if not name.startswith("search_"))
 _COLUMNS = (*_PAPER_COLUMNS, "notes", "votes")
 _WITHOUT_RIS_TAG = ("identifiers", "topics", "pico", "references", "cited_by", "notices")
 _XLSX_ROWS, _XLSX_CELL_LETTERS = 1_048_576, 32_767

@@ -1,51 +1,77 @@
-"""Puts papers on the stream."""
+"""Puts papers on the shared stream."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from streamproc.errors import UserError
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.paper import NEEDS_CONTENT, Notice, Paper
 from streamproc.events.topics import Topic
-from streamproc.formats.records import Reading, Unreadable
-from streamproc.imports.receipts import Clerk, IncompleteImportError, Receipt, Source
-from streamproc.runners.runner import Runner
+from streamproc.formats.records import Item, Reading, Unreadable
+from streamproc.identity.clusters import Deduplicator
+from streamproc.imports.receipts import REMEMBERED, IncompleteImportError, InputFile, Receipt
+from streamproc.runners.runner import Outgoing, Runner
+from streamproc.stages.records import is_bare_notice
 
 _LOT = 1_000
 
 
-def ingest(runner: Runner, sources: Iterable[Source], review_id: str | None = None) -> list[Receipt]:
-    """Return once the papers are durable. With `review_id`, they are that review's own search results."""
-    if review_id is not None:
-        runner.catch_up()
-        runner.store.ledgers.review(review_id)
-    clerk, receipts, failures = Clerk(runner, review_id), [], []
-    for source in sources:
-        receipts.append(receipt := Receipt(source.name))
-        lot: list[Paper | DeadLetter] = []
+def ingest(runner: Runner, files: Iterable[InputFile]) -> list[Receipt]:
+    """Return once the papers are durable."""
+    reader, receipts, failures = _StreamReader(runner), [], []
+    for file in files:
+        receipts.append(receipt := Receipt(file.name))
         try:
-            for event in _events(source, receipt, clerk, review_id):
-                lot.append(event)
-                if len(lot) == _LOT:
-                    runner.publish(lot)
-                    lot.clear()
+            publish_in_lots(runner, reader.events(file, receipt))
         except UserError as error:  # such as a file that is cut off: what came before that is good
             failures.append(str(error))
-        runner.publish([*lot, *(clerk.log_search(receipt, review_id) if review_id else ())])
+        receipt.close()
     if failures:
         raise IncompleteImportError(failures, receipts)
     return receipts
 
 
-def _events(source: Source, receipt: Receipt, clerk: Clerk, review_id: str | None) -> Iterator[Paper | DeadLetter]:
-    for item in source.items:
-        if isinstance(item, Notice):
-            receipt.new += 1
-            yield Paper(doi=item.doi, pmid=item.pmid, notices=(item,))
-        elif (paper := item.paper) is None or paper.is_bare:
-            fault = item if isinstance(item, Unreadable) else Unreadable(item.line, NEEDS_CONTENT, item.paper.id)
-            yield clerk.reject(receipt, fault, Topic.PAPERS)
-        else:
-            clerk.count(receipt, paper)
-            if review_id and not receipt.notes and isinstance(item, Reading) and item.votes:
-                receipt.notes.append("Its decisions were not applied. `review add ID --decisions FILE` applies them.")
-            yield paper.model_copy(update={"search_of": review_id}) if review_id else paper
+def publish_in_lots(runner: Runner, events: Iterable[Outgoing]) -> None:
+    """So that no other writer waits long. If the events end in a UserError, those before it are published."""
+    lot: list[Outgoing] = []
+    try:
+        for event in events:
+            lot.append(event)
+            if len(lot) == _LOT:
+                full, lot = lot, []
+                runner.publish(full)
+    except UserError:
+        runner.publish(lot)
+        raise
+    runner.publish(lot)
+
+
+def as_paper(item: Item) -> Paper | Unreadable:
+    """The record as the stream carries it, without its decisions."""
+    if isinstance(item, Notice):
+        return Paper(doi=item.doi, pmid=item.pmid, notices=(item,))
+    if item.paper is not None and not item.paper.is_bare:
+        return item.paper
+    return Unreadable(item.line, NEEDS_CONTENT, item.paper.id) if isinstance(item, Reading) else item
+
+
+class _StreamReader:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._earlier = Deduplicator(window=REMEMBERED)
+
+    def events(self, file: InputFile, receipt: Receipt) -> Iterator[Paper | DeadLetter]:
+        for paper in map(as_paper, file.items):
+            if isinstance(paper, Unreadable):
+                yield receipt.reject(paper, Topic.PAPERS, self._runner.clock())
+                continue
+            if is_bare_notice(paper):
+                receipt.count_notices(paper.notices, self._runner.store.ledgers, self._review_ids)
+            else:
+                receipt.count(seen_before=self._earlier.add(paper).same is not None)
+            yield paper
+
+    @cached_property
+    def _review_ids(self) -> list[str]:
+        self._runner.catch_up()
+        return [review.id for review in self._runner.store.ledgers.reviews()]

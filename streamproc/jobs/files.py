@@ -68,9 +68,9 @@ class JobFile:
 
     def _items(self) -> Iterator["Reading | Unreadable"]:
         from streamproc.events.paper import Notice
-        from streamproc.imports.receipts import Source
+        from streamproc.imports.receipts import InputFile
 
-        return (one for one in Source.file(self._path, self._observer).items if not isinstance(one, Notice))
+        return (one for one in InputFile.at(self._path, self._observer).items if not isinstance(one, Notice))
 
     def _readable(self, found: Iterable["T | Unreadable"]) -> Iterator[T]:
         from streamproc.formats.records import Unreadable

@@ -8,8 +8,7 @@ from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
 from streamproc.events.wire import MAX_RECORD_BYTES, E, decode
 from streamproc.runners.runner import Runner
-from streamproc.stages.look_back import papers_in
-from streamproc.stages.records import events_in
+from streamproc.stages.records import events_in, is_on_shared_stream, papers_in
 
 
 def streamed_papers(runner: Runner) -> Iterator[Paper]:
@@ -20,10 +19,8 @@ def streamed_papers(runner: Runner) -> Iterator[Paper]:
 
 def papers_to_look_back_on(runner: Runner) -> Iterator[list[Paper]]:
     """In batches, the papers that the score stage hands to the jobs."""
-    from streamproc.stages.score import papers_for_jobs  # loads numba
-
     for records in runner.replay(Topic.PAPERS, "Looking back"):
-        yield papers_for_jobs(papers_in(records))
+        yield list(filter(is_on_shared_stream, papers_in(records)))
 
 
 def recent_outputs(runner: Runner, topic: Topic, kind: type[E]) -> Iterator[E]:

@@ -15,20 +15,17 @@ from tempfile import mkstemp
 import orjson
 
 from streamproc.errors import UserError
-from streamproc.events.entries import Counted, RestoredText
 from streamproc.events.inbox import Tally
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.tagged import tag, untag
 from streamproc.events.topics import KEPT, Message, Topic
-from streamproc.events.wire import FORMAT_VERSION, Event, encode
+from streamproc.events.wire import STORAGE_VERSION, Event, encode
 from streamproc.operations.restore import ACCOUNTS, LEDGERS, MANIFEST, PAPERS, RECORDS, UNPROCESSED, Users
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import Observer, Outgoing, Runner
 from streamproc.stages.intake import intake
-from streamproc.stages.look_back import papers_in
-from streamproc.stages.records import events_in, parse_paper
-from streamproc.stages.score import outcome_of
-from streamproc.store.store import Store
+from streamproc.stages.records import events_in, outcome_of, papers_in, parse_paper
+from streamproc.store.snapshot import ledger_events
 
 
 def back_up(runner: Runner, path: Path, users: Users) -> None:
@@ -65,7 +62,7 @@ def _write_parts(runner: Runner, archive: zipfile.ZipFile) -> None:
             for line in lines:
                 part.write(line + b"\n")
 
-    archive.writestr(MANIFEST, orjson.dumps({"format_version": FORMAT_VERSION}))
+    archive.writestr(MANIFEST, orjson.dumps({"format_version": STORAGE_VERSION}))
     # From upstream to downstream: what moves on meanwhile is then copied twice, which is harmless, and never missed.
     counted_again: Counter[str] = Counter()
     letters: list[DeadLetter] = []
@@ -73,7 +70,7 @@ def _write_parts(runner: Runner, archive: zipfile.ZipFile) -> None:
     write(UNPROCESSED, map(tag, _unprocessed(runner, letters)))
     runner.catch_up()
     with runner.store.db.snapshot():
-        write(LEDGERS, map(tag, _ledgers(runner.store, counted_again)))
+        write(LEDGERS, map(tag, ledger_events(runner.store, counted_again)))
         write(RECORDS, map(_record_line, _other_records(runner, letters)))
 
 
@@ -81,10 +78,13 @@ def _retained_papers(runner: Runner, outcomes: Counter[str], letters: list[DeadL
     for records in runner.unprocessed(Topic.PAPERS):
         found = (found for record in records for found in events_in(record, parse_paper))
         letters += (letter for letter in found if isinstance(letter, DeadLetter))
+    runner.catch_up()
+    deleted = {review.id for review in runner.store.ledgers.reviews(deleted_too=True) if review.deleted}
     for records in runner.replay(Topic.PAPERS, "Copying the papers"):
         for paper in papers_in(records):
-            outcomes[f"papers_{outcome_of(paper)}"] += 1
-            yield encode(paper)
+            if paper.search_of not in deleted:
+                outcomes[f"papers_{outcome_of(paper)}"] += 1
+                yield encode(paper)
 
 
 def _unprocessed(runner: Runner, letters: list[DeadLetter]) -> Iterator[Event]:
@@ -97,21 +97,6 @@ def _unprocessed(runner: Runner, letters: list[DeadLetter]) -> Iterator[Event]:
                     yield event
     for records in runner.unprocessed(Topic.INBOX):
         yield from (item for record in records for item in untag(record.value) if not isinstance(item, Tally))
-
-
-def _ledgers(store: Store, counted_again: Counter[str]) -> Iterator[Event]:
-    yield from store.ledgers.notices()
-    for review in store.ledgers.reviews():
-        yield review.model_copy(update={"importing": True})  # no model is built from half a ledger
-        for listing in store.ledgers.listings(review.id):
-            for text in dict.fromkeys((listing.text, *listing.copies)):
-                yield RestoredText(review_id=review.id, digest=text, paper=store.ledgers.paper(text))
-            yield listing
-        yield review
-    yield from store.ledgers.parked()
-    yield from store.ledgers.filed()
-    # The retained papers will be scored, and so counted, again.
-    yield Counted(outcomes=Counter(store.ledgers.outcomes()) - counted_again, offsets={})
 
 
 def _other_records(runner: Runner, letters: list[DeadLetter]) -> Iterator[Message]:

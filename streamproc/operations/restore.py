@@ -9,9 +9,10 @@ from pathlib import Path
 import orjson
 
 from streamproc.errors import UserError
-from streamproc.events.tagged import untag
+from streamproc.events.tagged import tag, untag
 from streamproc.events.topics import Message, Topic
-from streamproc.events.wire import FORMAT_VERSION, Event, decode, digest, encode
+from streamproc.events.wire import STORAGE_VERSION, Event, decode, digest, encode
+from streamproc.operations.older_backups import upgraded_ledgers
 from streamproc.runners.runner import BATCH_BYTES, Outgoing, Runner
 
 Users = dict[str, str]
@@ -51,9 +52,9 @@ def checked_users(path: Path) -> Users:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_sizes(archive, path)
-            if (version := orjson.loads(archive.read(MANIFEST))["format_version"]) > FORMAT_VERSION:
+            if (version := _version(archive)) > STORAGE_VERSION:
                 raise UserError(f"{path} was written by a newer streamproc (format {version}). Upgrade streamproc.")
-            for _ in _batches(archive):  # reading a part to its end tests its checksum
+            for _ in _batches(_parts(archive)):  # reading a part to its end tests its checksum
                 pass
             return dict(orjson.loads(archive.read(ACCOUNTS)))
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError):
@@ -79,7 +80,7 @@ def begin(runner: Runner, path: Path) -> RestoreProgress:
 def restore(runner: Runner, path: Path, start: RestoreProgress) -> None:
     with zipfile.ZipFile(path) as archive:
         total, done = sum(archive.getinfo(name).file_size for name in _PARTS), 0
-        for number, (name, lines) in enumerate(_batches(archive)):
+        for number, (name, lines) in enumerate(_batches(_upgraded_parts(runner, archive))):
             done += sum(map(len, lines))
             if number < start.batches:
                 continue
@@ -90,7 +91,7 @@ def restore(runner: Runner, path: Path, start: RestoreProgress) -> None:
                 runner.publish([note])
             else:
                 runner.publish([*events, note])
-            runner.observer.progressed("Restoring", done, total)
+            runner.observer.progressed("Restoring", min(done, total), total)
     runner.publish([_note(start.model_copy(update={"finished": True}))])
 
 
@@ -107,19 +108,39 @@ def _check_sizes(archive: zipfile.ZipFile, path: Path) -> None:
         raise zipfile.BadZipFile
 
 
-def _batches(archive: zipfile.ZipFile) -> Iterator[tuple[str, list[bytes]]]:
-    for name in _PARTS:
-        with archive.open(name) as part:
-            lines, size = [], 0
-            while line := part.readline(_LONGEST_LINE):
-                if len(line) == _LONGEST_LINE:
-                    raise zipfile.BadZipFile
-                lines.append(line)
-                if (size := size + len(line)) >= BATCH_BYTES:
-                    yield name, lines
-                    lines, size = [], 0
-            if lines:
+def _version(archive: zipfile.ZipFile) -> int:
+    return int(orjson.loads(archive.read(MANIFEST))["format_version"])
+
+
+def _parts(archive: zipfile.ZipFile) -> dict[str, Iterator[bytes]]:
+    return {name: _lines(archive, name) for name in _PARTS}
+
+
+def _upgraded_parts(runner: Runner, archive: zipfile.ZipFile) -> dict[str, Iterator[bytes]]:
+    if _version(archive) == STORAGE_VERSION:
+        return _parts(archive)
+    events = upgraded_ledgers(runner, _lines(archive, LEDGERS), _lines(archive, UNPROCESSED))
+    return _parts(archive) | {LEDGERS: (tag(event) + b"\n" for event in events)}
+
+
+def _lines(archive: zipfile.ZipFile, name: str) -> Iterator[bytes]:
+    with archive.open(name) as part:
+        while line := part.readline(_LONGEST_LINE):
+            if len(line) == _LONGEST_LINE:
+                raise zipfile.BadZipFile
+            yield line
+
+
+def _batches(parts: dict[str, Iterator[bytes]]) -> Iterator[tuple[str, list[bytes]]]:
+    for name, part in parts.items():
+        lines, size = [], 0
+        for line in part:
+            lines.append(line)
+            if (size := size + len(line)) >= BATCH_BYTES:
                 yield name, lines
+                lines, size = [], 0
+        if lines:
+            yield name, lines
 
 
 def _events(name: str, lines: list[bytes], path: Path) -> list[Outgoing]:

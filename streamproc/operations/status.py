@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import get_args
 
 from streamproc.errors import UserError
-from streamproc.events.entries import ReviewState, Status
+from streamproc.events.entries import ReviewState
 from streamproc.events.feed import Feed, FeedHealth, FeedProgress, health_of
 from streamproc.events.model import Outlook
 from streamproc.events.outputs import ModelCard
@@ -23,7 +22,8 @@ _POLL_SECONDS = 0.25
 
 class Overview(Event):
     review: ReviewState
-    counts: dict[Status, int]
+    counts: dict[str, int]
+    """By stage, and as `awaiting`, the abstracts that someone has yet to read."""
     card: ModelCard | None
 
     def outlook_in_words(self) -> dict[str, str]:
@@ -58,11 +58,11 @@ class Health(Event):
 
 
 def overviews(store: Store) -> list[Overview]:
-    counts, cards = store.ledgers.counts(), store.models.cards()
+    counts, cards = store.ledgers.stage_counts(), store.models.cards()
     return [
         Overview(
             review=review,
-            counts={status: counts[review.id][status] for status in get_args(Status)},
+            counts=counts[review.id].overall() | {"awaiting": counts[review.id].awaiting},
             card=cards.get(review.id),
         )
         for review in store.ledgers.reviews()

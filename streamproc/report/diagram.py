@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 from unicodedata import east_asian_width
 
-from streamproc.report.flow import NO_REASON, Flow
+from streamproc.events.source import OTHER, STREAM
+from streamproc.review.counts import NO_REASON, Counts
 
 Phase = Literal["Identification", "Screening", "Included"]
 Part = tuple[str, int]
@@ -52,7 +53,7 @@ class Diagram(NamedTuple):
     height: int
 
 
-def diagram(flow: Flow, since: int | None = None) -> Diagram:
+def diagram(flow: Counts, since: int | None = None) -> Diagram:
     """`since` is the version with which the flow starts, unless it is that of the whole review."""
     main, side, top = [], [], 1
     phases: dict[Phase, tuple[int, int]] = {}
@@ -68,53 +69,61 @@ def diagram(flow: Flow, since: int | None = None) -> Diagram:
     return Diagram(main, side, phases, top - _ARROW + 1)
 
 
-def _steps(flow: Flow, since: int | None) -> list[Step]:
+def _steps(flow: Counts, since: int | None) -> list[Step]:
     sources = _some(
-        ("From searches and imported files", flow.searched),
-        ("Added outside the search log", flow.unlogged),
-        ("From the stream of new papers", flow.streamed),
+        ("From searches and imported files", flow.identified - flow.records[OTHER] - flow.records[STREAM]),
+        ("Added by other routes", flow.records[OTHER]),
+        ("From the stream of new papers", flow.records[STREAM]),
     )
-    removals = [("Duplicates", flow.duplicates), *_some(("Unreadable", flow.unreadable))]
-    removed = [_sum("Removed before screening", removals)]
-    if flow.streamed:
-        unsent = [
-            ("Below threshold, or already listed", flow.filtered),
-            *_some(("No text to score", flow.without_text)),
-        ]
-        removed.append(_sum("Filtered by machine, unread", unsent)._replace(style="machine"))
+    removed = [Box("Duplicates removed", flow.duplicates)]
+    if flow.filtered:
+        removed.append(Box("Filtered by machine, unread", flow.filtered, style="machine"))
     queued = _some(
-        ("From searches and imported files", flow.from_searches),
-        ("Recommended by the model", flow.recommended),
-        (f"Carried over from version {since}", flow.carried_over),
+        ("New", flow.to_screen - flow.carried_over), (f"Carried over from version {since}", flow.carried_over)
     )
+    stages = flow.stages.in_phase("abstract")
     undecided = _some(
-        ("Not screened", flow.stages["unscreened"]),
-        ("Awaiting a second vote", flow.stages["second_vote"]),
-        ("Marked maybe", flow.stages["maybe"]),
-        ("In conflict", flow.stages["conflict"]),
+        ("Not screened", stages["unscreened"]),
+        ("Awaiting a second vote", stages["second_vote"]),
+        ("Marked maybe", stages["maybe"]),
+        ("In conflict", stages["conflict"]),
     )
     unread = [_sum("Not decided", undecided)]
-    if flow.stages["set_aside"]:
-        unread.append(Box("Left unread after stopping", flow.stages["set_aside"], style="machine"))
-    excluded = Box("Excluded by people", flow.stages["excluded"], _main_reasons(flow.reasons))
+    if flow.set_aside:
+        unread.append(Box("Left unread after stopping", flow.set_aside, style="machine"))
+    excluded = Box("Excluded by people", flow.excluded, _main_reasons(flow.tallied_reasons("abstract")))
     return [
         Step("Identification", Box("Records identified", flow.identified, sources), removed),
-        Step("Screening", Box("Records to screen", flow.to_screen, queued), unread),
+        Step("Screening", Box("Records to screen", flow.to_screen, queued if flow.carried_over else ()), unread),
         Step("Screening", Box("Records screened", flow.screened), [excluded]),
+        *_full_text_steps(flow),
         *(Step("Included", box) for box in _included(flow, since)),
     ]
 
 
-def _included(flow: Flow, since: int | None) -> list[Box]:
-    new = flow.stages["included"]
-    if since is None:
-        return [Box("Records included", new, style="result")]
-    parts = [
-        (f"Included in version {since}", flow.included_before),
-        *_some(("Since merged or overturned", flow.included_kept - flow.included_before)),
-        ("Newly included", new),
+def _full_text_steps(flow: Counts) -> list[Step]:
+    if not flow.has_full_text:
+        return []
+    unassessed = [Box("Reports not retrieved", flow.not_retrieved), Box("Not yet assessed", flow.undecided_full_text)]
+    excluded = Box("Reports excluded", flow.excluded_full_text, _main_reasons(flow.tallied_reasons("full-text")))
+    return [
+        Step("Screening", Box("Reports sought for retrieval", flow.sought), unassessed),
+        Step("Screening", Box("Reports assessed for eligibility", flow.assessed), [excluded]),
     ]
-    return [Box("Records newly included", new), Box("Records included in all", flow.included_in_all, parts, "result")]
+
+
+def _included(flow: Counts, since: int | None) -> list[Box]:
+    if since is None and not flow.previous_included:
+        return [Box("Records included", flow.included, style="result")]
+    parts = _some(
+        (f"Still included from version {since}", flow.included_unchanged),
+        ("Imported as already included", flow.previous_included),
+        ("Newly included", flow.included),
+    )
+    return [
+        Box("Records newly included", flow.included),
+        Box("Records included in all", flow.included_in_all, parts, "result"),
+    ]
 
 
 def _main_reasons(reasons: Sequence[Part]) -> list[Part]:

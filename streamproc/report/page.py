@@ -9,18 +9,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from streamproc.events.entries import ReviewState
 from streamproc.events.model import ModelSettings
 from streamproc.events.outputs import ModelCard
-from streamproc.events.review import Search
-from streamproc.events.team import Team
-from streamproc.events.wire import Event
+from streamproc.events.wire import Documented
 from streamproc.report.diagram import LINE, diagram
-from streamproc.report.flow import NO_REASON, Flow
+from streamproc.review.agreement import Agreement
+from streamproc.review.counts import NO_REASON, Counts, SourceCount
+from streamproc.review.periods import MethodPeriod
 from streamproc.screening.stopping import Stopping
-from streamproc.screening.teams import Agreement
 from streamproc.store.ledgers import Listed
+from streamproc.wording import counted, day
 
 
-class Version(Event):
+class Version(Documented):
     """A closed version of a review."""
+
+    KIND = "Version"
 
     review_id: str
     number: int
@@ -37,16 +39,20 @@ class Report:
     number: int | None
     """None for a draft."""
     earlier: Sequence[Version]
-    whole: Flow
-    recent: Flow | None
+    whole: Counts
+    recent: Counts | None
     """Since the last of the earlier versions."""
-    searches: Sequence[Search]
+    sources: Sequence[SourceCount]
     included: Sequence[Listed]
     newly_included: frozenset[str]
+    no_longer_included: Sequence[tuple[str, str]]
+    """The title of each include of the last version that no longer stands, and why."""
+    criteria: Sequence[MethodPeriod]
+    models: Sequence[MethodPeriod]
+    teams: Sequence[MethodPeriod]
     settings: ModelSettings
     card: ModelCard | None
     outlook: dict[str, str]
-    team: Team
     agreement: Agreement
     stopped: Sequence[Stopping]
     """The test of each batch that the team chose not to finish."""
@@ -61,12 +67,8 @@ class Report:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        pages.filters |= {"n": "{:,}".format, "day": _day, "records": _records, "percent": _percent}
+        pages.filters |= {"n": "{:,}".format, "day": day, "records": _records, "percent": _percent}
         return pages.get_template("report.html").render(vars(self), diagram=diagram, line=LINE, no_reason=NO_REASON)
-
-
-def _day(time: datetime) -> str:
-    return f"{time.day} {time:%B %Y}"
 
 
 def _percent(share: float) -> str:
@@ -74,4 +76,4 @@ def _percent(share: float) -> str:
 
 
 def _records(count: int) -> str:
-    return "1 record" if count == 1 else f"{count:,} records"
+    return counted(count, "record")

@@ -18,6 +18,7 @@ from streamproc.runners.parked import alert_long_parked
 from streamproc.runners.retraining import Retrainer
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import BATCH_BYTES, INPUTS, Clock, Observer, Outgoing
+from streamproc.runners.upgrading import outdated, upgrade_reviews
 from streamproc.settings import Settings
 from streamproc.stages.intake import intake
 from streamproc.stages.ledger import enter
@@ -48,6 +49,7 @@ class EmbeddedRunner:
             Topic.INBOX: self._inbox,
             **dict.fromkeys(JOB_INPUTS, self._intake),
         }
+        upgrade_reviews(self, outdated(self))
 
     def publish(self, events: Iterable[Outgoing]) -> None:
         """All of them or none, and all but papers are then dealt with at once."""
@@ -136,7 +138,7 @@ class EmbeddedRunner:
         self.catch_up()
 
     def _enter(self, items: Iterable[Item]) -> None:
-        entry = enter(items, self.store.books(0), self.clock())
+        entry = enter(items, self.store.partition(0), self.clock())
         self.observer.entered(entry)
         # Recommendations need no topic here: nothing subscribes, and the store holds them.
         self._append(entry.alerts)

@@ -10,10 +10,10 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from streamproc.events.feed import FeedHealth, FeedState
 from streamproc.events.outputs import Alert, DeadLetter, ModelCard
 from streamproc.events.topics import Record, Topic
+from streamproc.review.entry import Entry
 from streamproc.runners.runner import INPUTS, Observer
-from streamproc.stages.entry import Entry
+from streamproc.stages.records import PaperOutcome
 from streamproc.stages.retrain import Cause
-from streamproc.stages.score import Outcome
 from streamproc.store.ledgers import Waiting
 
 _SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
@@ -27,7 +27,7 @@ class Metrics(Observer):
         self.beats = 0
         """Rises with any sign of long work going on."""
         self._outcomes = {
-            "papers": self._counter("papers", "Papers taken from the stream", "outcome", get_args(Outcome)),
+            "papers": self._counter("papers", "Papers taken from the stream", "outcome", get_args(PaperOutcome)),
             "decisions": self._counter("decisions", "Decisions entered", "outcome", ("applied", "repeated")),
             "candidates": self._counter(
                 "candidates", "Hits offered to a review", "outcome", ("recommended", "already_listed", "not_wanted")
@@ -66,7 +66,7 @@ class Metrics(Observer):
         for name, count in entry.outcomes.items():
             what, _, outcome = name.partition("_")
             self._outcomes[what].labels(outcome).inc(count)
-        self._recent.update(listing.review_id for listing, _ in entry.offered if listing.source == "stream")
+        self._recent.update(listing.review_id for listing, _ in entry.offered if listing.route == "stream")
 
     def published(self, event: Alert | DeadLetter) -> None:
         counter = (

@@ -40,8 +40,8 @@ class Retrainer:
     def _retrain(self, review_id: str) -> bool:
         ledgers, models = self._store.ledgers, self._store.models
         # The review before its papers: a label that arrives in between is then counted as still new.
-        review = ledgers.review(review_id)
-        if review.importing:
+        review = ledgers.get(review_id, deleted_too=True)
+        if review is None or review.importing:
             return False
         labelled = Labelled(ledgers.papers(review_id, "included"), ledgers.papers(review_id, "excluded"))
         previous, replaced = models.release(review_id), models.current(review_id)

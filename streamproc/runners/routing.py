@@ -5,20 +5,8 @@ from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from streamproc.events.decision import Decision
-from streamproc.events.entries import Counted, Listing, Restored, RestoredText, ReviewState
-from streamproc.events.inbox import (
-    Candidate,
-    Decided,
-    Enriched,
-    Filed,
-    Hit,
-    Item,
-    LookedBack,
-    Merge,
-    Revised,
-    Tally,
-    Unmerge,
-)
+from streamproc.events.entries import Counted, Restored
+from streamproc.events.inbox import Arrived, Candidate, Document, Hit, Item, Tally
 from streamproc.events.jobs import JobRecord, JobUpdate
 from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate, Recommendation
 from streamproc.events.paper import Notice, Paper
@@ -31,7 +19,7 @@ from streamproc.stages.background import Sampled
 from streamproc.stages.release import model_name
 
 DOCUMENTS_PARTITION = 0
-"""Where filed documents go. The worker that owns it also runs whatever must run only once."""
+"""Where documents go. The worker that owns it also runs whatever must run only once."""
 
 _PACKED_BYTES = 256_000  # Faust costs about 0.2 ms a record, which over a hundred papers is nothing
 
@@ -94,20 +82,14 @@ def _route(event: Outgoing, partitions: int) -> Iterable[Message]:
 
 def _owners(item: Item | Restored, partitions: int) -> Iterable[int]:
     match item:
-        case Revised():
-            return [partition_of(item.review.id, partitions)]
-        case Decided():
-            return [partition_of(item.decision.review_id, partitions)]
-        case Enriched() | Merge() | Unmerge() | LookedBack() | RestoredText() | Listing():
-            return [partition_of(item.review_id, partitions)]
-        case Tally():
+        case Tally() | Arrived():
             return [partition_of(item.source, partitions)]
-        case ReviewState():
-            return [partition_of(item.id, partitions)]
-        case Filed() | Counted():
+        case Document() | Counted():
             return [DOCUMENTS_PARTITION]
         case Notice() | Candidate():
             return range(partitions)
+        case _:
+            return [partition_of(item.review_id, partitions)]
 
 
 def _candidate_messages(candidate: Candidate, partitions: int) -> Iterator[Message]:

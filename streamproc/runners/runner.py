@@ -13,7 +13,7 @@ from streamproc.stages.background import Sampled
 from streamproc.store.store import Store
 
 if TYPE_CHECKING:
-    from streamproc.stages.entry import Entry
+    from streamproc.review.entry import Entry
 
 Outgoing = Event | Sampled | Message
 Clock = Callable[[], datetime]

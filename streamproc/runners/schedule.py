@@ -56,4 +56,5 @@ class Schedule:
 
     def _reviews(self, review_ids: Iterable[str] | None) -> list[ReviewState]:
         wanted = None if review_ids is None else set(review_ids)
-        return [review for review in self._store.ledgers.reviews() if wanted is None or review.id in wanted]
+        reviews = self._store.ledgers.reviews(deleted_too=True)  # whose models are replaced by empty ones
+        return [review for review in reviews if wanted is None or review.id in wanted]

@@ -9,7 +9,7 @@ from functools import partial
 
 import orjson
 
-from streamproc.events.decision import IMPORTED, Decision
+from streamproc.events.decision import Decision, label_id
 from streamproc.events.inbox import Decided, Revised
 from streamproc.events.jobs import JobRecord
 from streamproc.events.outputs import DeadLetter
@@ -78,10 +78,10 @@ def _imported(review_id: str, fields: object, record: Record) -> Decision:
     check_size(encode(decision), MAX_RECORD_BYTES // 2)
     if decision.review_id != review_id:
         raise InvalidEventError(f"it is for review {decision.review_id!r}, not {review_id!r}")
-    # From what it says alone, so that the ledger knows it again however the file names the paper.
-    said = digest(decision.reviewer, decision.decision, decision.reason, decision.note)
-    return _completed(decision, IMPORTED + said, record)
+    return _completed(decision, label_id(decision), record)
 
 
 def _completed(decision: Decision, default_id: str, record: Record) -> Decision:
-    return decision.model_copy(update={"id": decision.id or default_id, "time": decision.time or record.time})
+    """A time that is later than the record's own would outrank every correction until then."""
+    time = min(decision.time or record.time, record.time)
+    return decision.model_copy(update={"id": decision.id or default_id, "time": time})

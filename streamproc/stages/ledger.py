@@ -1,51 +1,51 @@
-"""Ledger: sees one review's events in one order, and decides what is new.
+"""Ledger: sees one review's events in one order, and hands each to the review's model.
 
-It is deterministic: the same books and the same inbox record give the same entry. That is what lets a worker die
+It is deterministic: the same state and the same inbox record give the same entry. That is what lets a worker die
 between its outputs and its entry, or live on after losing its partition, without harm.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import assert_never
+from typing import Any
 
-from streamproc.events.decision import Vote
-from streamproc.events.entries import (
-    Counted,
-    Listing,
-    Noted,
-    Parked,
-    Restored,
-    RestoredText,
-    ReviewState,
-    Unlisted,
-    Unparked,
-)
+from streamproc.events.entries import Noted, Parked, Restored, RestoredText, ReviewState, Unparked
 from streamproc.events.inbox import (
+    Arrived,
     Candidate,
     Decided,
+    Document,
     Enriched,
-    Filed,
     Hit,
     Item,
     LookedBack,
     Merge,
+    Rescored,
+    ReviewDeleted,
+    ReviewItem,
     Revised,
+    SourceAdded,
+    SourceChanged,
+    Stopped,
     Tally,
+    TeamChanged,
     Unmerge,
+    Upgraded,
 )
-from streamproc.events.paper import Notice, Paper, find_doi
+from streamproc.events.paper import Notice
 from streamproc.events.tagged import tag, untag
+from streamproc.events.wire import STORAGE_VERSION
 from streamproc.identity.fingerprint import identifier_handles
-from streamproc.stages.books import Books, Copy, Found, find
-from streamproc.stages.consensus import standing, with_vote
-from streamproc.stages.entry import Entry
-from streamproc.stages.listings import merge, new_listing, unmerge, with_copy
+from streamproc.review import arrivals, copies, method, sources
+from streamproc.review.entry import Entry
+from streamproc.review.finding import Incoming, find
+from streamproc.review.records import RecordName
+from streamproc.review.stages import is_kept
+from streamproc.review.state import HeldCopy, LedgerState
+from streamproc.review.upgrade import upgrade
 
-_VOTE_FIELDS = tuple(Vote.model_fields)
 
-
-def enter(items: Iterable[Item | Restored], books: Books, now: datetime) -> Entry:
-    entry = Entry(books, now)
+def enter(items: Iterable[Item | Restored], state: LedgerState, now: datetime) -> Entry:
+    entry = Entry(state, now)
     for item in items:
         _enter(entry, item)
     entry.close()
@@ -56,151 +56,132 @@ def _enter(entry: Entry, item: Item | Restored) -> None:
     match item:
         case Candidate():
             _offer(entry, item)
-        case Decided():
-            _decide(entry, item)
-        case Revised():
-            _revise(entry, item)
         case Notice():
             _note(entry, item)
-        case Enriched():
-            _enrich(entry, item)
-        case Merge():
-            merge(entry, item)
-        case Unmerge():
-            unmerge(entry, item)
-        case LookedBack():
-            _close_look_back(entry, item)
         case Tally():
             _count(entry, item)
-        case Filed() | ReviewState() | Listing() | Counted():
-            entry.put(item)
         case RestoredText():
-            entry.put(Copy(item.paper).text.model_copy(update={"digest": item.digest}))
-        case _:
-            assert_never(item)
+            entry.put(Incoming(item.paper).text.model_copy(update={"digest": item.digest}))
+        case _ if isinstance(item, ReviewItem):
+            _hand_over(entry, item)
+        case _ if isinstance(item, Arrived | Document | Restored):
+            entry.put(item)
+
+
+def _hand_over(entry: Entry, item: ReviewItem) -> None:
+    review = entry.review(item.review_id)
+    if review and review.storage_version < STORAGE_VERSION and not isinstance(item, Upgraded):
+        _park(entry, item.review_id, item)
+    elif isinstance(item, Revised) or (review and not review.deleted):
+        _HANDLERS[type(item)](entry, item)
+    elif isinstance(item, Decided):  # its review may be on its way. The other items follow their review's creation.
+        _park(entry, item.review_id, item)
 
 
 def _offer(entry: Entry, candidate: Candidate) -> None:
-    copy = Copy(candidate.paper)
+    paper, new = candidate.paper, Incoming(candidate.paper)
     review_ids = [hit.review_id for hit in candidate.hits]
-    held = entry.books.held(copy.fingerprint.handles, review_ids) if len(review_ids) > 1 else None
+    held = entry.held(new.fingerprint.handles, review_ids) if len(review_ids) > 1 else None
     for hit in candidate.hits:
         review = entry.review(hit.review_id)
-        if review is None or review.importing:  # the history that is still to come may hold this very paper
-            _park(entry, hit.review_id, Candidate(paper=candidate.paper, hits=(hit,)))
+        if paper.search_of not in (None, hit.review_id):  # as format 1 sent them
+            entry.outcomes["candidates_not_wanted"] += 1
+        elif review and not review.deleted:
+            _offer_to(entry, review, candidate, hit, new, held)
+        elif review is None or (paper.search_of and not paper.search_record):  # its review may be on its way
+            _park(entry, hit.review_id, Candidate(paper=paper, hits=(hit,)))
         else:
-            _offer_to(entry, review, copy, hit, find(entry.books, review.id, copy, held))
+            entry.outcomes["candidates_not_wanted"] += 1
 
 
-def _offer_to(entry: Entry, review: ReviewState, copy: Copy, hit: Hit, found: Found) -> None:
-    own = copy.paper.search_of == review.id
-    if found.listing:
-        entry.save(_rescored(with_copy(entry, found.listing, copy), found.listing, hit), found.listing)
-        entry.outcomes["candidates_already_listed"] += 1
-    elif own or (hit.score and not review.archived):
-        listing, paper = new_listing(entry, review.id, copy, found, "search" if own else "stream", score=hit.score)
-        entry.save(listing, None)
-        entry.offered.append((listing, paper))
-        entry.outcomes["candidates_recommended"] += 1
+def _offer_to(
+    entry: Entry, review: ReviewState, candidate: Candidate, hit: Hit, new: Incoming, held: list[HeldCopy] | None
+) -> None:
+    paper = candidate.paper
+    if review.importing or review.storage_version < STORAGE_VERSION:  # what is still to come may hold this very paper
+        _park(entry, review.id, Candidate(paper=paper, hits=(hit,)))
+    elif not paper.search_of:
+        arrivals.take_from_stream(entry, review, new, hit.score, find(entry, review.id, new, held))
+    elif (
+        source := sources.source_of(entry, review.id, (name := RecordName.parse(paper.search_record)).source)
+    ) is None:
+        entry.outcomes["candidates_not_wanted"] += 1  # it was meant for a deleted review of the same name
+    elif source.removed:
+        _park(entry, review.id, Candidate(paper=paper, hits=(hit,)), source.id)
     else:
-        entry.outcomes["candidates_not_wanted"] += 1
-
-
-def _rescored(listing: Listing, before: Listing, hit: Hit | Enriched) -> Listing:
-    """A recommendation keeps the score that it was sent with, until there is more of the paper to score."""
-    if hit.score is None or listing.status != "awaiting":
-        return listing
-    outdated = listing.score is None or (
-        listing.source == "search" and listing.score.model_version < hit.score.model_version
-    )
-    return listing.model_copy(update={"score": hit.score}) if outdated or listing.text != before.text else listing
+        arrivals.take_own(entry, source, name, new, hit.score)
 
 
 def _decide(entry: Entry, item: Decided) -> None:
-    decision = item.decision
-    if entry.review(decision.review_id) is None:
-        _park(entry, decision.review_id, item)
-        return
-    copy = Copy(decision.paper)
-    found = find(entry.books, decision.review_id, copy)
-    named = copy
-    if not found.listing and copy.paper.is_bare and find_doi(copy.paper.id):
-        named = Copy(Paper(id=copy.paper.id, doi=copy.paper.id))
-        found = find(entry.books, decision.review_id, named)
-    listing = found.listing or new_listing(entry, decision.review_id, named, found, "history")[0]
-    votes = with_vote(listing.votes, Vote.model_validate({name: getattr(decision, name) for name in _VOTE_FIELDS}))
-    repeated = votes == listing.votes
-    entry.outcomes["decisions_repeated" if repeated else "decisions_applied"] += 1
-    # A paper that comes back as it was shown is no new copy. A history that comes again may have filled out.
-    if copy.digest != listing.text and (item.history or not repeated):
-        listing = with_copy(entry, listing, copy)
-    listing = listing.model_copy(update={"votes": votes})
-    entry.save(listing, found.listing)
-    if not standing(votes) and not entry.books.paper(listing.text).has_text and listing.source == "history":
-        entry.put(Unlisted(review_id=listing.review_id, key=listing.key))  # nothing is left of it, not even a title
-    review = entry.review(decision.review_id)
-    if item.history and review and not review.history_grew and listing != found.listing:
-        entry.update_review(review, history_grew=True)
+    source = sources.source_of(entry, item.review_id, RecordName.parse(item.record).source) if item.history else None
+    if source and source.removed:
+        _park(entry, item.review_id, item, source.id)
+    else:
+        arrivals.decide(entry, item, source)
 
 
 def _revise(entry: Entry, item: Revised) -> None:
-    change = item.review
-    review = entry.review(change.id) or entry.create_review(change.id)
-    if _is_superseded(item, review):
-        return
-    fields = change.model_dump(include={"title", "criteria", "archived"}, exclude_none=True)
-    revised = review.model_copy(update=fields | {"settings": review.settings.model_copy(update=change.settings)})
-    needs_model = revised != review or change.look_back or review.history_grew
-    entry.update_review(
-        revised,
-        importing=change.more,
-        history_grew=False,
-        revision=review.revision + needs_model,
-        seen=review.seen | {item.source: (item.offset, item.sent)},
-    )
-    if not change.more and (parked := entry.books.parked(change.id)):
-        entry.put(Unparked(review_id=change.id))
+    method.revise(entry, item)
+    review = entry.existing(item.review_id)
+    if not (review.importing or review.deleted):
+        _unpark(entry, review.id)
+
+
+def _change_source(entry: Entry, item: SourceChanged) -> None:
+    sources.change_source(entry, item)
+    if item.removed is False:
+        _unpark(entry, item.review_id, item.source_id)
+
+
+def _upgrade(entry: Entry, item: Upgraded) -> None:
+    upgrade(entry, item)
+    _unpark(entry, item.review_id)
+
+
+def _park(entry: Entry, review_id: str, item: Candidate | ReviewItem, source_id: str = "") -> None:
+    kind = "paper" if isinstance(item, Candidate) else "decision" if isinstance(item, Decided) else "change"
+    entry.put(Parked(review_id=review_id, item=tag(item).decode(), kind=kind, since=entry.now, source_id=source_id))
+
+
+def _unpark(entry: Entry, review_id: str, source_id: str = "") -> None:
+    if parked := entry.state.parked(review_id, source_id):
+        entry.put(Unparked(review_id=review_id, source_id=source_id))
         for waiting in untag("\n".join(parked).encode()):
             _enter(entry, waiting)
 
 
-def _is_superseded(item: Revised, review: ReviewState) -> bool:
-    """A redelivery must not undo what came after it, nor reopen an import that has ended."""
-    offset, sent = review.seen.get(item.source, (-1, 0.0))
-    reopens = item.offset == offset and item.review.more and not review.importing
-    return item.sent <= sent and (item.offset < offset or reopens)
-
-
-def _park(entry: Entry, review_id: str, item: Candidate | Decided) -> None:
-    kind = "decision" if isinstance(item, Decided) else "paper"
-    entry.put(Parked(review_id=review_id, item=tag(item).decode(), kind=kind, since=entry.now))
-
-
 def _note(entry: Entry, notice: Notice) -> None:
+    """Notices reach every review, whichever source brought them."""
     handles = identifier_handles(notice.doi, notice.pmid)
-    if not handles or notice in entry.books.notices(handles):
+    if not handles or notice in entry.state.notices(handles):
         return
-    entry.put(Noted(notice=notice, handles=handles))
-    for review_id, key, _ in entry.books.held(handles, None):
-        listing = entry.books.listing(review_id, key)
-        if listing and listing.status == "included" and (warned := entry.warned(listing)) != listing:
-            entry.put(warned)
-
-
-def _enrich(entry: Entry, item: Enriched) -> None:
-    if listing := entry.books.listing(item.review_id, item.key):
-        entry.save(_rescored(with_copy(entry, listing, Copy(item.paper)), listing, item), listing)
-
-
-def _close_look_back(entry: Entry, item: LookedBack) -> None:
-    review = entry.review(item.review_id)
-    if review and item.version > review.looked_back:
-        entry.update_review(review, looked_back=item.version)
+    entry.flush()
+    entry.put(Noted(notice=notice))
+    for review_id, key, _ in entry.held(handles, None):
+        if (listing := entry.listing(review_id, key)) and is_kept(listing):
+            entry.write(listing, listing)
 
 
 def _count(entry: Entry, tally: Tally) -> None:
-    counted_to = entry.offsets.get(tally.source, entry.books.counted_to(tally.source))
+    counted_to = entry.offsets.get(tally.source, entry.state.counted_to(tally.source))
     for offset, outcomes in tally.outcomes:
         if offset > counted_to:
             counted_to = entry.offsets[tally.source] = offset
             entry.outcomes.update({f"papers_{outcome}": count for outcome, count in outcomes.items()})
+
+
+_HANDLERS: dict[type, Callable[[Entry, Any], None]] = {
+    Revised: _revise,
+    TeamChanged: method.change_team,
+    Stopped: method.set_stopped,
+    ReviewDeleted: method.delete,
+    LookedBack: method.close_look_back,
+    SourceAdded: sources.add_source,
+    SourceChanged: _change_source,
+    Decided: _decide,
+    Rescored: arrivals.rescore,
+    Enriched: arrivals.enrich,
+    Merge: copies.merge,
+    Unmerge: copies.unmerge,
+    Upgraded: _upgrade,
+}

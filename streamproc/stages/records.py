@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from streamproc.events.outputs import MAX_KEPT_CHARACTERS, DeadLetter
 from streamproc.events.paper import NEEDS_CONTENT, Paper
 from streamproc.events.topics import NOT_UNPACKED, Record
 from streamproc.events.wire import MAX_EVENT_BYTES, MAX_UNPACKED_BYTES, InvalidEventError, decode
 
+PaperOutcome = Literal["scored", "no_text", "notice", "dead_letter"]
 T = TypeVar("T")
 Line = tuple[int, bytes]
 """With its number, from 1."""
@@ -77,6 +78,39 @@ def parse_paper(line: bytes) -> Paper:
     if paper.is_bare:
         raise InvalidEventError(NEEDS_CONTENT)
     return paper
+
+
+def papers_in(records: Iterable[Record]) -> Iterator[Paper]:
+    """The readable ones. The score stage reports the others."""
+    for record in records:
+        for found in events_in(record, parse_paper):
+            if not isinstance(found, DeadLetter):
+                yield found[1]
+
+
+def outcome_of(paper: Paper) -> PaperOutcome:
+    if paper.notices and (is_bare_notice(paper) or _only_retracts_others(paper)):
+        return "notice"
+    return "scored" if paper.has_text else "no_text"
+
+
+def is_on_shared_stream(paper: Paper) -> bool:
+    """Whether it is a paper for every review and job, rather than one review's own, or a notice."""
+    return not paper.search_of and outcome_of(paper) != "notice"
+
+
+def is_scorable(paper: Paper) -> bool:
+    """Whether it is set against every review."""
+    return not paper.search_of and outcome_of(paper) == "scored"
+
+
+def is_bare_notice(paper: Paper) -> bool:
+    return bool(paper.notices) and not paper.has_text
+
+
+def _only_retracts_others(paper: Paper) -> bool:
+    # A correction is scored all the same: a corrected and republished study carries one.
+    return all(notice.kind != "correction" and not notice.is_about(paper) for notice in paper.notices)
 
 
 def lines_in(value: bytes) -> Iterator[Line]:

@@ -3,21 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
-from streamproc.events.inbox import Candidate, Hit, Score, Tally
+from streamproc.events.inbox import Arrived, Candidate, Hit, Score, Tally
 from streamproc.events.outputs import DeadLetter, ModelCard
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.topics import Message, Record
 from streamproc.events.wire import Event
+from streamproc.review.stream import arrivals
 from streamproc.scoring.index import Index
 from streamproc.scoring.model import Model
 from streamproc.stages.background import Sample, Sampled, is_outgrown, is_young, sample
 from streamproc.stages.jobs import Stage
-from streamproc.stages.records import events_in, parse_paper
+from streamproc.stages.records import (
+    events_in,
+    is_bare_notice,
+    is_on_shared_stream,
+    is_scorable,
+    outcome_of,
+    parse_paper,
+)
 from streamproc.stages.release import Release, names_of
-
-Outcome = Literal["scored", "no_text", "notice", "dead_letter"]
 
 
 class Scorer:
@@ -50,7 +55,7 @@ class Scorer:
                 self._forget(review_id)
 
     def candidates(self, papers: Sequence[Paper]) -> list[Candidate]:
-        """The papers that pass a threshold, that a review's own search found, or whose text a review wants."""
+        """The papers that pass a threshold or whose text a review wants. A review's own go to it alone."""
         hits: defaultdict[int, dict[str, Hit]] = defaultdict(dict)
         for row, paper in enumerate(papers):
             for review_id in self._claimants(paper):
@@ -64,10 +69,15 @@ class Scorer:
                 hits[row][review_id] = Hit(review_id=review_id, score=Score.model_validate(score))
         return [Candidate(paper=papers[row], hits=tuple(hits[row].values())) for row in sorted(hits)]
 
+    def scores_for(self, review_id: str, papers: Sequence[Paper]) -> list[Score | None]:
+        """What one review's model gives each paper, whatever its threshold."""
+        own = [paper.model_copy(update={"search_of": review_id, "notices": ()}) for paper in papers]
+        return [candidate.hits[0].score for candidate in self.candidates(own)]
+
     def _claimants(self, paper: Paper) -> Iterator[str]:
-        if paper.search_of and not _is_bare_notice(paper):
-            yield paper.search_of
-        if self._wanting and paper.has_text:
+        if paper.search_of:
+            yield from () if is_bare_notice(paper) else (paper.search_of,)
+        elif self._wanting and paper.has_text:
             for name in names_of(paper):
                 yield from sorted(self._wanting.get(name, ()))
 
@@ -86,7 +96,7 @@ class Scored:
     """All that comes of a batch of records on `papers`."""
 
     papers: list[Paper] = field(default_factory=list)
-    inbox: list[Candidate | Notice | Tally] = field(default_factory=list)
+    inbox: list[Candidate | Notice | Tally | Arrived] = field(default_factory=list)
     outputs: list[Event | Sampled | Message] = field(default_factory=list)
     """For the other topics."""
 
@@ -94,7 +104,10 @@ class Scored:
 def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: Iterable[Stage] = ()) -> Scored:
     scored = Scored()
     tallies: defaultdict[str, list[tuple[int, dict[str, int]]]] = defaultdict(list)
+    shared: defaultdict[str, list[Paper]] = defaultdict(list)
+    latest: dict[str, float] = {}
     for record in records:
+        latest[record.source] = record.timestamp
         outcomes: Counter[str] = Counter()
         for found in events_in(record, parse_paper):
             if isinstance(found, DeadLetter):
@@ -104,35 +117,16 @@ def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: I
                 scored.papers.append(paper := found[1])
                 scored.inbox += paper.notices
                 outcomes[outcome_of(paper)] += 1
+                if is_on_shared_stream(paper):
+                    shared[record.source].append(paper)
         tallies[record.source].append((record.offset, outcomes))
 
     scored.outputs += (sampled := sample(filter(is_scorable, scored.papers), background))
     scorer.set_aside_outgrown(background.extent().size + len(sampled))
     scored.inbox += scorer.candidates(scored.papers)
     scored.inbox += (Tally(source=source, outcomes=tuple(outcomes)) for source, outcomes in tallies.items())
+    for source, papers in shared.items():
+        scored.inbox += arrivals(papers, source, latest[source])
     for stage in jobs:
-        scored.outputs += stage(papers_for_jobs(scored.papers))
+        scored.outputs += stage([paper for papers in shared.values() for paper in papers])
     return scored
-
-
-def papers_for_jobs(papers: Iterable[Paper]) -> list[Paper]:
-    return [paper for paper in papers if outcome_of(paper) != "notice"]
-
-
-def is_scorable(paper: Paper) -> bool:
-    return outcome_of(paper) == "scored"
-
-
-def outcome_of(paper: Paper) -> Outcome:
-    if paper.notices and (_is_bare_notice(paper) or _only_retracts_others(paper)):
-        return "notice"
-    return "scored" if paper.has_text else "no_text"
-
-
-def _is_bare_notice(paper: Paper) -> bool:
-    return bool(paper.notices) and not paper.has_text
-
-
-def _only_retracts_others(paper: Paper) -> bool:
-    # A correction is scored all the same: a corrected and republished study carries one.
-    return all(notice.kind != "correction" and not notice.is_about(paper) for notice in paper.notices)

@@ -13,7 +13,9 @@ class StoredSample:
         self._db = database
 
     def fold(self, ranked: Iterable[tuple[int, bytes]]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO background VALUES (?, ?)", ranked)
+        # Format 1 sampled the reviews' own searches too.
+        shared = (row for row in ranked if b'"search_of":' not in row[1] or not decode(Paper, row[1]).search_of)
+        self._db.executemany("INSERT OR IGNORE INTO background VALUES (?, ?)", shared)
         cut = "SELECT rank FROM background ORDER BY rank LIMIT 1 OFFSET ?"
         self._db.execute(f"DELETE FROM background WHERE rank >= ({cut})", (SIZE,))
 

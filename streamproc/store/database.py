@@ -1,18 +1,12 @@
-"""Opens a store's file, brings it to this release's format, and runs transactions on it."""
+"""Opens a SQLite file, and runs transactions on it."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from streamproc.errors import UserError
-
-MIGRATIONS = ("schema.sql",)
-"""The script that leads to each format version, from 1. A released script never changes."""
 
 _WAIT_FOR_OTHER_WRITERS_SECONDS = 3600
 _CHECKPOINT_BYTES = 32_000_000
@@ -32,9 +26,6 @@ class Database:
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
         self.close = self._connection.close
-        if self.value("PRAGMA user_version") != len(MIGRATIONS):
-            with FileLock(path.with_suffix(".migration")):
-                self._migrate(path)
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.execute("PRAGMA cache_size = -48000")
         self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves data in the drive's cache
@@ -55,6 +46,13 @@ class Database:
         self._checkpoint_if_due()
         self.execute("BEGIN IMMEDIATE")
         with self._connection:
+            yield
+
+    @contextmanager
+    def transaction_after(self, script: str) -> Iterator[None]:
+        """A transaction that begins with these statements. Python would commit any other before it ran a script."""
+        with self._connection:
+            self._connection.executescript(f"BEGIN IMMEDIATE; {script}")
             yield
 
     @contextmanager
@@ -97,15 +95,3 @@ class Database:
             with self._connection, closing(sqlite3.connect(self._path)) as other:
                 other.execute("PRAGMA fullfsync = ON")
                 other.execute("PRAGMA wal_checkpoint(PASSIVE)")
-
-    def _migrate(self, path: Path) -> None:
-        version = self.value("PRAGMA user_version")
-        if version > len(MIGRATIONS):
-            raise UserError(
-                f"{path.parent} was written by a newer streamproc (format {version}; this one reads up to "
-                f"{len(MIGRATIONS)}). Upgrade streamproc, or choose another --home."
-            )
-        self.execute("PRAGMA journal_mode = WAL")
-        for reached, name in enumerate(MIGRATIONS[version:], version + 1):
-            script = files("streamproc.store").joinpath(name).read_text(encoding="utf-8")
-            self._connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {reached}; COMMIT")

@@ -1,33 +1,32 @@
-"""Questions about the reviews and their papers."""
+"""Questions about the reviews and their papers. The answers are the model's: nothing is worked out here."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import starmap
 from typing import NamedTuple
 
-import orjson
-
-from streamproc.errors import UserError
-from streamproc.events.decision import Vote
-from streamproc.events.entries import Listing, Parked, ReviewState, Status
-from streamproc.events.inbox import Filed, Item
-from streamproc.events.paper import Notice, Paper
-from streamproc.events.tagged import untag
-from streamproc.events.wire import decode
-from streamproc.stages.books import Copy, find
-from streamproc.stages.consensus import standing
-from streamproc.store.books import StoredBooks, review_from
+from streamproc.errors import NotFoundError, UserError
+from streamproc.events.decision import Phase
+from streamproc.events.entries import DatedMethod, Label, Listing, Parked, ReviewState, Stage
+from streamproc.events.inbox import Arrived
+from streamproc.events.paper import Paper
+from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
+from streamproc.events.team import Stop
+from streamproc.events.wire import STORAGE_VERSION, E, decode
+from streamproc.review.finding import Incoming, find
+from streamproc.review.sources import standing_source
+from streamproc.review.stages import StageCounts
+from streamproc.review.summary import PaperSummary
 from streamproc.store.database import Database
+from streamproc.store.ledger_state import StoredLedgers, as_json, review_from
+
+_SUMMARY = ", ".join(PaperSummary._fields)
 
 
 class Listed(NamedTuple):
     listing: Listing
     paper: Paper
-
-    def for_export(self) -> tuple[Paper, list[Vote], dict[str, object]]:
-        listing, score = self.listing, self.listing.score
-        columns = {"review_id": listing.review_id, "score": score and score.value}
-        return self.paper, standing(listing.votes), columns | {"model_version": score and score.model_version}
 
 
 class Waiting(NamedTuple):
@@ -42,65 +41,117 @@ class Waiting(NamedTuple):
 class Ledgers:
     def __init__(self, database: Database) -> None:
         self._db = database
-        self._books = StoredBooks(database, partition=0)  # only notices depend on the partition
-        self.paper = self._books.paper
-        self.get = self._books.review
+        self._state = StoredLedgers(database, partition=0)  # only notices depend on the partition
+        self.paper = self._state.paper
+        self.listing = self._state.listing
+        self.listings = self._state.listings
+        self.withdrawn = self._state.withdrawn
 
-    def reviews(self) -> list[ReviewState]:
-        return [review_from(body) for (body,) in self._db.execute("SELECT body FROM reviews ORDER BY id")]
+    # Reviews
+
+    def reviews(self, *, deleted_too: bool = False) -> list[ReviewState]:
+        reviews = (review_from(body) for (body,) in self._db.execute("SELECT body FROM reviews ORDER BY id"))
+        return [review for review in reviews if deleted_too or not review.deleted]
+
+    def get(self, review_id: str, *, deleted_too: bool = False) -> ReviewState | None:
+        review = self._state.review(review_id)
+        return review if review and (deleted_too or not review.deleted) else None
 
     def review(self, review_id: str) -> ReviewState:
         review = self.get(review_id)
         if review is None:
-            raise UserError(f"There is no review {review_id!r}. `streamproc review list` shows those there are.")
+            raise NotFoundError(f"There is no review {review_id!r:.100}.")
+        if review.storage_version < STORAGE_VERSION:
+            raise UserError(
+                f"Review {review_id!r} has yet to be upgraded. Start a worker of this release, which does that."
+            )
         return review
 
     def partitions(self) -> list[tuple[str, int]]:
         """The inbox partition in which each review was entered."""
         return self._db.execute("SELECT id, part FROM reviews").fetchall()
 
+    def methods(self, review_id: str) -> list[DatedMethod]:
+        """Oldest first."""
+        return self._details(review_id, "method", DatedMethod)
+
+    def stops(self, review_id: str) -> list[Stop]:
+        """Oldest first, with those that were resumed."""
+        return self._details(review_id, "stop", Stop)
+
+    def sources(self, review: ReviewState) -> list[Source]:
+        """Files and feeds, oldest first, and then the sources that every review has. Removed ones too."""
+        stored = {source.id: source for source in self._details(review.id, "source", Source)}
+        standing = [stored.pop(name, None) or standing_source(review, name) for name in (PROGRAM, OTHER, STREAM)]
+        return [*stored.values(), *filter(None, standing)]
+
+    def stage_counts(self, review_id: str | None = None) -> defaultdict[str, StageCounts]:
+        """By review: of one, or of all."""
+        where, named = ("WHERE review = ?", (review_id,)) if review_id is not None else ("", ())
+        counts: defaultdict[str, StageCounts] = defaultdict(StageCounts)
+        query = f"SELECT review, phase, stage, count(*) FROM listings {where} GROUP BY 1, 2, 3"
+        for review, phase, stage, count in self._db.execute(query, named):
+            counts[review][phase, stage] = count
+        return counts
+
+    # Papers
+
     def find(self, review_id: str, paper: Paper) -> Listed | None:
         """The review's listing of this paper, under whatever id it came."""
-        listing = find(self._books, review_id, Copy(paper)).listing
+        listing = find(self._state, review_id, Incoming(paper)).listing
         return Listed(listing, self.paper(listing.text)) if listing else None
+
+    def holding(self, review_ids: Sequence[str], handles: Sequence[int]) -> list[Listing]:
+        """The listings that have a copy with one of these handles."""
+        places = dict.fromkeys(copy[:2] for copy in self._state.held(handles, review_ids))
+        return list(filter(None, starmap(self.listing, places)))
+
+    def listings_from(self, review_id: str, source_ids: Sequence[str]) -> Iterator[Listing]:
+        """Those with a copy from one of these sources. Only they are decoded, which is most of the cost."""
+        query = """SELECT body FROM listings WHERE review = ? AND EXISTS (
+            SELECT 1 FROM json_each(CAST(body AS TEXT), '$.copies')
+            WHERE json_extract(value, '$.source') IN (SELECT value FROM json_each(?)))"""
+        return (
+            decode(Listing, body) for (body,) in self._db.execute(query, (review_id, as_json(source_ids))).fetchall()
+        )
 
     def is_ambiguous(self, review_id: str, paper: Paper) -> bool:
         """Whether it is only an id, and different papers came with that, as when two files number their rows from 1."""
-        held = self._books.held(Copy(paper).fingerprint.handles, [review_id]) if paper.is_bare else ()
-        return len({copy.key for copy in held}) > 1
+        return paper.is_bare and len(self.holding([review_id], Incoming(paper).fingerprint.handles)) > 1
 
-    def listed(self, review_id: str | None = None, statuses: Sequence[Status] = ()) -> Iterator[Listed]:
+    def listed(
+        self, review_id: str | None = None, stages: Sequence[Stage] = (), phase: Phase | None = None
+    ) -> Iterator[Listed]:
         """Best score first; those without one last, in order of arrival."""
-        conditions, parameters = ["1"], []
-        if review_id is not None:
-            conditions.append("review = ?")
-            parameters.append(review_id)
-        if statuses:
-            conditions.append("status IN (SELECT value FROM json_each(?))")
-            parameters.append(orjson.dumps(statuses).decode())
+        wanted = {
+            "review = ?": review_id,
+            "phase = ?": phase,
+            "stage IN (SELECT value FROM json_each(?))": as_json(stages) if stages else None,
+        }
+        conditions = {condition: value for condition, value in wanted.items() if value is not None}
         # Only ids are sorted, and the texts fetched after: there may be gigabytes of them.
-        order = f"SELECT id FROM listings WHERE {' AND '.join(conditions)} ORDER BY score DESC, review, id"
+        order = f"SELECT id FROM listings WHERE {' AND '.join(['1', *conditions])} ORDER BY score DESC, review, id"
         query = "SELECT listings.body, texts.body FROM listings JOIN texts ON texts.id = text WHERE listings.id = ?"
-        for row in self._db.execute(order, parameters):
+        for row in self._db.execute(order, list(conditions.values())):
             for listing, paper in self._db.execute(query, row).fetchall():
                 yield Listed(decode(Listing, listing), decode(Paper, paper))
 
-    def listings(self, review_id: str) -> Iterator[Listing]:
+    def summaries(self, review_id: str) -> list[PaperSummary]:
         """In order of arrival."""
-        for (body,) in self._db.execute("SELECT body FROM listings WHERE review = ? ORDER BY id", (review_id,)):
-            yield decode(Listing, body)
+        rows = self._db.execute(f"SELECT {_SUMMARY} FROM listings WHERE review = ? ORDER BY id", (review_id,))
+        return list(map(PaperSummary._make, rows))
 
-    def papers(self, review_id: str, status: Status) -> list[Paper]:
-        """In order of their keys, so that the order of arrival changes nothing that is learnt from them."""
-        query = "SELECT texts.body FROM listings JOIN texts ON texts.id = text WHERE review = ? AND status = ?"
-        papers = (decode(Paper, body) for (body,) in self._db.execute(query, (review_id, status)))
+    def text_digests(self, review_id: str) -> dict[str, str]:
+        """Each paper's `text`, by its key."""
+        query = "SELECT key, digest FROM listings JOIN texts ON texts.id = text WHERE review = ?"
+        return dict(self._db.execute(query, (review_id,)))
+
+    def papers(self, review_id: str, label: Label) -> list[Paper]:
+        """What models learn from. In order of their keys, so that the order of arrival changes nothing."""
+        query = """SELECT texts.body FROM listings INDEXED BY listings_by_label_change JOIN texts ON texts.id = text
+            WHERE review = ? AND label_change > 0 AND label = ?"""
+        papers = (decode(Paper, body) for (body,) in self._db.execute(query, (review_id, label)))
         return sorted(papers, key=lambda paper: paper.id)
-
-    def counts(self) -> defaultdict[str, Counter[Status]]:
-        counts: defaultdict[str, Counter[Status]] = defaultdict(Counter)
-        for review_id, status, count in self._db.execute("SELECT review, status, count(*) FROM listings GROUP BY 1, 2"):
-            counts[review_id][status] = count
-        return counts
 
     def first_label_after(self, review_id: str, label_changes: int) -> datetime | None:
         body = self._db.value(
@@ -111,21 +162,23 @@ class Ledgers:
         )
         return decode(Listing, body).labelled if body else None
 
+    # What belongs to no review
+
+    def arrivals(self) -> list[Arrived]:
+        return [decode(Arrived, body) for (body,) in self._db.execute("SELECT body FROM arrivals")]
+
     def waiting(self) -> list[Waiting]:
+        """Records of a removed source wait for nobody, and are left out."""
         kind, since = (f"json_extract(CAST(body AS TEXT), '$.{field}')" for field in ("kind", "since"))
-        query = f"SELECT review, {kind}, count(*), min({since}) FROM parked GROUP BY 1, 2"
+        query = f"SELECT review, {kind}, count(*), min({since}) FROM parked WHERE source = '' GROUP BY 1, 2"
         return list(map(Waiting._make, self._db.execute(query)))
 
-    def parked(self) -> Iterator[Item]:
-        for (body,) in self._db.execute("SELECT body FROM parked ORDER BY rowid"):
-            yield from untag(decode(Parked, body).item.encode())
-
-    def notices(self) -> Iterator[Notice]:
-        return (decode(Notice, body) for (body,) in self._db.execute("SELECT DISTINCT body FROM notices"))
-
-    def filed(self) -> Iterator[Filed]:
-        for kind, key, body in self._db.execute("SELECT kind, key, body FROM documents ORDER BY rowid"):
-            yield Filed(kind=kind, key=key, body=body)
+    def parked(self) -> Iterator[Parked]:
+        return (decode(Parked, body) for (body,) in self._db.execute("SELECT body FROM parked ORDER BY rowid"))
 
     def outcomes(self) -> dict[str, int]:
-        return dict(self._db.execute("SELECT name, count FROM outcomes"))
+        return dict(self._db.execute("SELECT name, sum(count) FROM outcomes GROUP BY name"))
+
+    def _details(self, review_id: str, kind: str, event: type[E]) -> list[E]:
+        query = "SELECT body FROM details WHERE review = ? AND kind = ? ORDER BY rowid"
+        return [decode(event, body) for (body,) in self._db.execute(query, (review_id, kind))]

@@ -5,18 +5,21 @@ from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
-from streamproc.events.entries import Change
+from streamproc.events.entries import Change, ReviewState
+from streamproc.events.inbox import Document
 from streamproc.events.jobs import JOB_MARK, JobUpdate
 from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate
 from streamproc.events.tagged import tag, untag
 from streamproc.events.topics import JOB_OUTPUTS, Message, Record, Topic
-from streamproc.events.wire import MAX_RECORD_BYTES, E, InvalidEventError, decode
+from streamproc.events.wire import MAX_RECORD_BYTES, D, InvalidEventError, decode
 from streamproc.store.background import StoredSample
-from streamproc.store.books import StoredBooks
 from streamproc.store.database import Database
 from streamproc.store.job_records import JobRecords
+from streamproc.store.ledger_state import StoredLedgers
 from streamproc.store.ledgers import Ledgers
+from streamproc.store.migration import migrate
 from streamproc.store.models import Models
+from streamproc.store.queues import Queues
 
 FOLDED = (Topic.MODELS, Topic.BACKGROUND, Topic.ENTRIES, Topic.ALERTS, Topic.DEAD_LETTERS)
 FOLDED_ON_REQUEST = (Topic.JOB_RECORDS, *JOB_OUTPUTS)
@@ -28,22 +31,32 @@ class Store:
 
     def __init__(self, path: Path, *, durable: bool) -> None:
         self.db = Database(path, durable=durable)
+        migrate(self.db, path)
         self.ledgers = Ledgers(self.db)
+        self.queues = Queues(self.db)
         self.models = Models(self.db)
         self.background = StoredSample(self.db)
         self.jobs = JobRecords(self.db)
 
-    def books(self, partition: int) -> StoredBooks:
-        return StoredBooks(self.db, partition)
+    def partition(self, number: int) -> StoredLedgers:
+        """The reviews of one inbox partition, for the ledger stage to change."""
+        return StoredLedgers(self.db, number)
 
-    def documents(self, kind: type[E], prefix: str = "") -> dict[str, E]:
-        """What was filed under keys that start with `prefix`, oldest first."""
+    def documents(self, kind: type[D], prefix: str = "") -> dict[str, D]:
+        """Those whose keys start with `prefix`, oldest first."""
         query = "SELECT key, body FROM documents WHERE kind = ? AND key >= ? AND key < ? ORDER BY rowid"
-        rows = self.db.execute(query, (kind.__name__, prefix, f"{prefix}\U0010ffff"))
+        rows = self.db.execute(query, (kind.KIND, prefix, f"{prefix}\U0010ffff"))
         return {key: decode(kind, body) for key, body in rows}
 
+    def all_documents(self) -> Iterator[Document]:
+        for kind, key, body in self.db.execute("SELECT kind, key, body FROM documents ORDER BY rowid"):
+            yield Document(kind=kind, key=key, body=body)
+
     def alerts(self) -> list[Alert]:
-        return [decode(Alert, body) for (body,) in self.db.execute("SELECT body FROM alerts ORDER BY rowid")]
+        """Oldest first. The topic keeps those of a deleted review, which are left out."""
+        reviews = {review.id: review for review in self.ledgers.reviews(deleted_too=True)}
+        alerts = (decode(Alert, body) for (body,) in self.db.execute("SELECT body FROM alerts ORDER BY rowid"))
+        return [alert for alert in alerts if not _was_deleted(reviews.get(alert.review_id or ""), alert)]
 
     def dead_letters(self) -> Iterator[DeadLetter]:
         """Those that have not been retried or dismissed."""
@@ -85,9 +98,9 @@ class Store:
             return
         entry = self.db.assemble(f"entry {record.partition}/{offset}/{digest}", int(chunk), int(chunks), record.value)
         if entry is not None:
-            books = self.books(record.partition)
+            ledgers = self.partition(record.partition)
             for change in untag(entry):
-                books.apply(change)
+                ledgers.apply(change)
             self.mark_entered(record.partition, int(offset))
 
     def _fold_output(self, record: Record) -> None:
@@ -104,6 +117,10 @@ class Store:
                 "INSERT INTO dead_letters VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET closed = closed | excluded.closed",
                 (letter.id, letter.closed, record.value),
             )
+
+
+def _was_deleted(review: ReviewState | None, alert: Alert) -> bool:
+    return review is not None and review.emptied is not None and alert.time <= review.emptied
 
 
 def entry_messages(cause: Record, changes: Sequence[Change]) -> Iterator[Message]:

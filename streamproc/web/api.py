@@ -4,23 +4,23 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
-from pydantic import AwareDatetime, BaseModel, ConfigDict, SecretStr
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SecretStr
 
-from streamproc.desk.board import Stage
-from streamproc.desk.desk import create_review, set_team
-from streamproc.desk.progress import Batch, progress
-from streamproc.desk.queue import Task
-from streamproc.desk.report import freeze
-from streamproc.desk.reviews import change_review, describe_review
-from streamproc.desk.seat import Ballot, Context, NotFoundError, Sheet
-from streamproc.desk.uploads import imported_decisions
-from streamproc.errors import UserError
+from streamproc.desk.access import Ballot, PaperContext, ShownPaper, Task
+from streamproc.desk.reviews import change_review, create_review, describe_review, rename_reviewer, set_team
+from streamproc.errors import NotFoundError
+from streamproc.events.decision import Phase
+from streamproc.events.entries import DatedMethod, Stage
 from streamproc.events.feed import FeedHealth
 from streamproc.events.outputs import Alert
+from streamproc.events.source import SearchDetails
 from streamproc.events.team import Stop, Team
 from streamproc.feeds.managing import list_feeds, remove_feed
 from streamproc.imports.receipts import Receipt
-from streamproc.web.pages import feeds, imports, papers, report
+from streamproc.imports.sources import list_sources, source_row
+from streamproc.report.versions import freeze, numbers
+from streamproc.review.batches import Batch
+from streamproc.web.pages import feeds, imports, papers, report, settings, sources
 from streamproc.web.sessions import Sessions
 from streamproc.web.visit import Visit, address_of, token_of
 
@@ -42,6 +42,8 @@ class ReviewChange(Body):
     title: str | None = None
     criteria: str | None = None
     archived: bool | None = None
+    follow: bool | None = None
+    full_text: bool | None = None
 
 
 class NewReview(Body):
@@ -49,9 +51,21 @@ class NewReview(Body):
     title: str = ""
     criteria: str = ""
     team: Team = Team()
+    follow: bool = True
+    full_text: bool = False
 
 
-class Stopped(Body):
+class Renaming(Body):
+    old: str
+    new: str
+
+
+class SourceChange(Body):
+    name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
+    search: SearchDetails | None = None
+
+
+class StopChoice(Body):
     first: AwareDatetime
     stopped: bool
 
@@ -60,7 +74,7 @@ class Summary(BaseModel):
     id: str
     title: str
     archived: bool
-    counts: dict[Stage, int]
+    counts: dict[str, int]
     alerts: list[Alert]
 
 
@@ -82,21 +96,18 @@ class Detail(BaseModel):
     id: str
     title: str
     criteria: str
+    follow: bool
+    full_text: bool
     team: Team
-    counts: dict[Stage, int]
+    counts: dict[str, int]
     duties: list[dict[str, Any]]
     agreement: dict[str, Any]
     batches: list[BatchSummary]
 
 
-class Imported(BaseModel):
-    time: datetime
-    decisions: int
-
-
 class Offer(BaseModel):
-    sheet: Sheet | None
-    context: Context | None
+    sheet: ShownPaper | None
+    context: PaperContext | None
 
 
 @router.post("/session")
@@ -114,23 +125,25 @@ def sign_out(request: Request) -> None:
 def list_reviews(visit: Visit) -> list[Summary]:
     return [
         Summary(id=review.id, title=review.title, archived=review.archived, counts=counts, alerts=alerts)
-        for review, counts, _, alerts in visit.desk.glances(visit.name)
+        for review, counts, _, alerts in visit.desk.summaries(visit.name)
     ]
 
 
 @router.post("/reviews", status_code=201)
 def add_review(visit: Visit, new: NewReview) -> dict[str, str]:
     with visit.desk.runner() as runner:
-        create_review(runner, describe_review(new.id, title=new.title, criteria=new.criteria), new.team)
+        create_review(
+            runner, describe_review(new.id, changed_by=visit.name, **new.model_dump(exclude={"id", "team"})), new.team
+        )
     return {"id": new.id}
 
 
 @router.get("/reviews/{review_id}")
 def show_review(visit: Visit, review_id: str) -> Detail:
-    with visit.seat(review_id) as seat:
-        figures = progress(seat.board)
+    with visit.access(review_id) as access:
+        figures = access.progress()
     return Detail(
-        **seat.review.model_dump(include={"id", "title", "criteria"}),
+        **access.review.model_dump(include={"id", "title", "criteria", "follow", "full_text"}),
         team=figures.team,
         counts=figures.counts,
         duties=[duty._asdict() for duty in figures.duties],
@@ -142,46 +155,91 @@ def show_review(visit: Visit, review_id: str) -> Detail:
 @router.patch("/reviews/{review_id}", status_code=204)
 def change(visit: Visit, review_id: str, change: ReviewChange) -> None:
     with visit.desk.runner() as runner:
-        change_review(runner, describe_review(visit.desk.review(review_id).id, **change.model_dump()))
+        change_review(
+            runner, describe_review(visit.desk.review(review_id).id, changed_by=visit.name, **change.model_dump())
+        )
 
 
 @router.put("/reviews/{review_id}/team", status_code=204)
 def replace_team(visit: Visit, review_id: str, team: Team) -> None:
     with visit.desk.runner() as runner:
-        set_team(runner, visit.desk.review(review_id).id, team)
+        set_team(runner, review_id, team, visit.name)
+
+
+@router.post("/reviews/{review_id}/team/rename", status_code=204)
+def rename(visit: Visit, review_id: str, names: Renaming) -> None:
+    with visit.desk.runner() as runner:
+        rename_reviewer(runner, review_id, names.old, names.new, visit.name)
+
+
+@router.get("/reviews/{review_id}/methods")
+def list_methods(visit: Visit, review_id: str) -> list[DatedMethod]:
+    with visit.desk.runner() as runner:
+        return runner.store.ledgers.methods(visit.desk.review(review_id).id)
+
+
+@router.delete("/reviews/{review_id}", status_code=204)
+def delete_review(visit: Visit, review_id: str, confirm: str = "") -> None:
+    settings.delete_confirmed(visit, review_id, confirm)
 
 
 @router.post("/reviews/{review_id}/imports")
-def add_file(visit: Visit, review_id: str, file: imports.File, holding: imports.HoldingField = "search") -> Receipt:
-    receipts, failures = imports.receive(visit, review_id, [file], holding)
-    if failures:
-        raise UserError(failures[0])
-    return receipts[0]
+def add_file(
+    visit: Visit,
+    review_id: str,
+    file: imports.File,
+    search: imports.SearchFields,
+    holding: imports.HoldingField = "search",
+    only_likely: imports.Switch = False,
+) -> Receipt:
+    return imports.receive(visit, review_id, [file], holding, only_likely, search)[0]
 
 
-@router.get("/reviews/{review_id}/imported-decisions")
-def list_imported(visit: Visit, review_id: str) -> list[Imported]:
-    return [Imported(time=time, decisions=count) for time, count in imported_decisions(visit.desk.cards(review_id))]
+@router.get("/reviews/{review_id}/sources")
+def show_sources(visit: Visit, review_id: str) -> list[dict[str, Any]]:
+    with visit.desk.runner() as runner:
+        return list(map(source_row, list_sources(runner.store, visit.desk.review(review_id))))
 
 
-@router.delete("/reviews/{review_id}/imported-decisions", status_code=204)
-def take_back(visit: Visit, review_id: str, time: AwareDatetime) -> None:
-    imports.withdraw(visit, review_id, time)
+@router.patch("/reviews/{review_id}/sources/{source_id}", status_code=204)
+def change_source(visit: Visit, review_id: str, source_id: str, change: SourceChange) -> None:
+    sources.describe(visit, review_id, source_id, name=change.name, search=change.search)
+
+
+@router.delete("/reviews/{review_id}/sources/{source_id}")
+def remove_source(visit: Visit, review_id: str, source_id: str) -> dict[str, str]:
+    return {"message": sources.set_removed(visit, review_id, source_id, True)}
+
+
+@router.post("/reviews/{review_id}/sources/{source_id}/restore")
+def restore_source(visit: Visit, review_id: str, source_id: str) -> dict[str, str]:
+    return {"message": sources.set_removed(visit, review_id, source_id, False)}
+
+
+@router.post("/reviews/{review_id}/sources/{source_id}/replace")
+def replace_source(visit: Visit, review_id: str, source_id: str, file: imports.File) -> Receipt:
+    return sources.replaced(visit, review_id, source_id, file)
+
+
+@router.get("/reviews/{review_id}/counts")
+def show_counts(visit: Visit, review_id: str, version: int | None = None) -> dict[str, int]:
+    with visit.desk.runner() as runner:
+        return numbers(runner, review_id, version)
 
 
 @router.post("/reviews/{review_id}/next")
-def next_paper(visit: Visit, review_id: str, task: Task = "screen") -> Offer:
-    visit.desk.study(review_id)
-    with visit.seat(review_id) as seat:
-        sheet = seat.next(task)
-        return Offer(sheet=sheet, context=seat.context(sheet) if sheet else None)
+def next_paper(visit: Visit, review_id: str, task: Task = "screen", phase: Phase = "abstract") -> Offer:
+    visit.desk.keep_in_order(review_id)
+    with visit.access(review_id) as access:
+        sheet = access.next(task, phase)
+        return Offer(sheet=sheet, context=access.context(sheet) if sheet else None)
 
 
 @router.post("/reviews/{review_id}/votes")
-def vote(visit: Visit, review_id: str, ballot: Ballot) -> Sheet:
-    with visit.seat(review_id) as seat:
-        seat.vote(ballot)
-        return seat.sheet(ballot.key)
+def vote(visit: Visit, review_id: str, ballot: Ballot) -> ShownPaper:
+    with visit.access(review_id) as access:
+        access.vote(ballot)
+        return access.paper(ballot.key)
 
 
 @router.get("/reviews/{review_id}/papers")
@@ -191,19 +249,20 @@ def list_papers(
     stage: Stage,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
-) -> list[Sheet]:
-    with visit.seat(review_id) as seat:
-        return seat.sheets(stage, offset, limit)
+    phase: Phase | None = None,
+) -> list[ShownPaper]:
+    with visit.access(review_id) as access:
+        return access.papers(stage, offset, limit, phase)
 
 
 @router.get("/reviews/{review_id}/paper")
-def show_paper(visit: Visit, review_id: str, key: str) -> Sheet:
-    with visit.seat(review_id) as seat:
-        return seat.sheet(key)
+def show_paper(visit: Visit, review_id: str, key: str) -> ShownPaper:
+    with visit.access(review_id) as access:
+        return access.paper(key)
 
 
 @router.put("/reviews/{review_id}/stop", status_code=204)
-def set_stopped(visit: Visit, review_id: str, choice: Stopped) -> None:
+def set_stopped(visit: Visit, review_id: str, choice: StopChoice) -> None:
     visit.desk.set_stopped(review_id, visit.name, choice.first, choice.stopped)
 
 

@@ -12,8 +12,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from streamproc.desk.desk import Desk
-from streamproc.desk.seat import NotAllowedError, NotFoundError
-from streamproc.errors import UserError
+from streamproc.errors import ConflictError, NotAllowedError, NotFoundError, UserError
 from streamproc.events.wire import InvalidEventError, describe
 from streamproc.jobs import pages as jobs
 from streamproc.web import api
@@ -29,6 +28,7 @@ from streamproc.web.pages import (
     screening,
     settings,
     sign_in,
+    sources,
 )
 from streamproc.web.rendering import STATIC
 from streamproc.web.sessions import NotSignedInError, Sessions, ThrottledError
@@ -36,8 +36,14 @@ from streamproc.web.visit import failure
 
 log = logging.getLogger(__name__)
 
-_PAGES = (overview, sign_in, new_review, progress, screening, papers, imports, feeds, settings, report)
-_STATUSES: dict[type, int] = {NotSignedInError: 401, NotAllowedError: 403, NotFoundError: 404, ThrottledError: 429}
+_PAGES = (overview, sign_in, new_review, progress, screening, papers, imports, sources, feeds, settings, report)
+_STATUSES: dict[type, int] = {
+    NotSignedInError: 401,
+    NotAllowedError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    ThrottledError: 429,
+}
 
 
 class _LastingFiles(StaticFiles):

@@ -17,7 +17,7 @@ MAX_FORM_BYTES = 1_000_000
 
 _LOOPBACK = re.compile(r"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)
 _OPEN_TO_ALL = re.compile(r"/sign-in|/api/session|/static/[\w.]+")
-_UPLOAD = re.compile(r"(/api)?/reviews/[^/]+/imports")
+_UPLOAD = re.compile(r"(/api)?/reviews/[^/]+/(imports|sources/[^/]+/replace)")
 _RELAYED = re.compile(r"forwarded|x-forwarded-.+|x-real-ip|via")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "

@@ -8,6 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from streamproc.events.wire import digest
 from streamproc.web.highlighting import paragraphs
+from streamproc.wording import counted
 
 STATIC = Path(__file__).with_name("static")
 
@@ -19,6 +20,8 @@ STAGE_NAMES = {
     "second_vote": "Awaiting second vote",
     "unscreened": "Unscreened",
     "set_aside": "Set aside",
+    "not_retrieved": "Not retrieved",
+    "filtered": "Filtered",
 }
 
 
@@ -33,10 +36,6 @@ def _static_url(name: str) -> str:
     return f"/static/{name}?v={digest((STATIC / name).read_text(encoding='utf-8'))}"
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 _templates = Environment(
     loader=ChoiceLoader([PackageLoader("streamproc.web"), PackageLoader("streamproc", "jobs")]),
     autoescape=True,
@@ -49,7 +48,7 @@ _templates.globals |= {"review_url": review_url, "static_url": _static_url, "sta
 _templates.filters |= {
     "n": "{:,}".format,
     "day": "{0.day} {0:%b %Y}".format,
-    "counted": _counted,
+    "counted": counted,
     "paragraphs": paragraphs,
 }
 

@@ -8,8 +8,9 @@ from urllib.parse import unquote, urlencode
 from fastapi import Depends, Form, Query, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 
+from streamproc.desk.access import Access
 from streamproc.desk.desk import Desk
-from streamproc.desk.seat import NotAllowedError, Seat
+from streamproc.errors import NotAllowedError
 from streamproc.web.rendering import render
 
 SESSION_COOKIE = "streamproc_session"
@@ -24,8 +25,8 @@ class Visitor:
     """Empty for someone who has not said."""
     signed_in: str | None
 
-    def seat(self, review_id: str) -> AbstractContextManager[Seat]:
-        return self.desk.seat(review_id, self.name)
+    def access(self, review_id: str) -> AbstractContextManager[Access]:
+        return self.desk.access(review_id, self.name)
 
     def page(self, template: str, status: int = 200, /, **context: object) -> Response:
         with self.desk.runner() as runner:

@@ -5,7 +5,6 @@ import gzip
 import pytest
 
 from streamproc.errors import UserError
-from streamproc.events.review import Search
 from tests.sites import FALLS, JANUARY, MALARIA, filler, json_lines
 
 TAI_CHI = {"id": "1", "title": "A randomised trial of tai chi in frail older adults"}
@@ -74,8 +73,7 @@ def test_a_search_says_that_its_labels_were_not_applied_and_is_logged_once(lapto
     for _ in range(2):
         (receipt,) = laptop.rows("ingest", "--review", "r", FALLS)
     assert "--decisions" in receipt["notes"][0]
-    with laptop.runner() as runner:
-        assert len(runner.store.documents(Search)) == 1
+    assert len(laptop.rows("source", "list", "r")) == 1
 
 
 def test_two_files_of_one_name_do_not_become_one_review(laptop):

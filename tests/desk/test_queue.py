@@ -1,16 +1,14 @@
-from datetime import UTC, datetime
+from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
-from streamproc.desk.desk import set_team
-from streamproc.desk.learning import Learner
-from streamproc.desk.progress import board_of
-from streamproc.desk.queue import LEASE, Queue
-from streamproc.desk.seat import Ballot, Seat
+from streamproc.desk.access import LEASE, Access, Ballot
+from streamproc.desk.queue import Queue
+from streamproc.desk.ranking import QueueRanker
 from streamproc.events.team import Team
+from streamproc.store.leases import Leases
 from tests.web.desks import papers
-
-NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
 
 @pytest.fixture
@@ -22,52 +20,42 @@ def runner(laptop):
 
 
 @pytest.fixture
-def queue(runner):
-    queue = Queue("falls")
-    queue.board.sync(runner.store)
-    return queue
+def access(runner, tmp_path):
+    queue = Queue()
+    with closing(Leases(tmp_path / "leases.sqlite")) as leases:
+        yield lambda name: Access(runner, runner.store.ledgers.review("falls"), queue, leases, name)
 
 
-def test_a_paper_is_held_until_its_lease_runs_out(queue):
-    held = queue.hand_out("Asha", "screen", NOW)
-    assert queue.hand_out("Ben", "screen", NOW) != held == queue.hand_out("Asha", "screen", NOW)
-    assert queue.hand_out("Carla", "screen", NOW + LEASE) == held
-    assert queue.hand_out("Asha", "screen", NOW + LEASE) != held
+def test_a_paper_is_held_until_its_lease_runs_out(runner, access):
+    held = access("Asha").next("screen")
+    assert access("Ben").next("screen") != held == access("Asha").next("screen")
+    later = runner.clock() + LEASE + timedelta(seconds=1)
+    runner.clock = lambda: later
+    assert access("Carla").next("screen") == held
+    assert access("Asha").next("screen") != held
 
 
-def test_a_vote_counts_while_on_its_way_to_the_store_and_once_when_it_arrives(runner, queue, monkeypatch):
+def test_a_vote_counts_while_on_its_way_to_the_store_and_once_when_it_arrives(runner, access, monkeypatch):
     sent, publish = [], runner.publish
     monkeypatch.setattr(runner, "publish", sent.extend)
-    seat = Seat(runner, runner.store.ledgers.review("falls"), queue, "Asha")
-    key = seat.next("screen").key
-    seat.vote(Ballot(key=key, decision="exclude"))
-    seat.vote(Ballot(key=key, decision="include"))
-    for decision in sent:
-        assert (seat.sheet(key).stage, seat.next("screen").key == key) == ("included", False)
-        publish([decision])
-        queue.board.sync(runner.store)
-    assert [vote.decision for vote in queue.board.cards[key].votes] == ["exclude", "include"]
-
-
-def test_a_board_that_follows_changes_equals_one_read_afresh(laptop, runner, queue):
-    set_team(runner, "falls", Team(reviewers=("Asha", "Ben"), screening="double"))
-    for command in (
-        ("decide", "falls", "in0-0", "include", "--reviewer", "Asha"),
-        ("decide", "falls", "in0-1", "exclude", "--reviewer", "Ben"),
-        ("merge", "falls", "in0-0", "in0-1"),
-        ("unmerge", "falls", "in0-0"),
-        ("decide", "falls", "in0-0", "undo", "--reviewer", "Asha"),
-    ):
-        laptop.run(*command)
-        queue.board.sync(runner.store)
-        fresh = board_of(runner.store, "falls")
-        assert (queue.board.cards, queue.board.counts()) == (fresh.cards, fresh.counts())
-    assert (queue.board.second_votes_owed("Asha"), queue.board.second_votes_owed("Ben")) == (1, 0)
+    key = access("Asha").next("screen").key
+    access("Asha").vote(Ballot(key=key, decision="exclude"))
+    access("Asha").vote(Ballot(key=key, decision="include"))
+    for arriving in (*([decision] for decision in sent), []):
+        asha = access("Asha")
+        assert (asha.paper(key).stage, asha.next("screen").key == key) == ("included", False)
+        assert [vote.decision for vote in asha.paper(key).history] == ["exclude", "include"]
+        assert (asha.left(), asha.last_vote()[0].key, [one.key for one in asha.papers("included", 0, 9)]) == (
+            39,
+            key,
+            [key],
+        )
+        publish(arriving)
 
 
 def front(runner, **team):
-    cards = list(board_of(runner.store, "falls").cards.values())
-    return Learner().learn(runner.store.ledgers, cards, Team(**team), [], "").front
+    review = runner.store.ledgers.review("falls").model_copy(update={"team": Team(**team)})
+    return QueueRanker().rank(runner.store.ledgers, review).front
 
 
 def test_an_exclusion_for_language_teaches_nothing_and_one_for_topic_does(laptop, runner):

@@ -116,7 +116,7 @@ def test_listings_that_a_person_parted_stay_apart(laptop, services):
     review_of(laptop, {"id": "a", "title": NAME, "doi": DOI}, {"id": "b", "title": NAME, "doi": DOI, "year": 2020})
     with laptop.runner() as runner:
         (listing,) = runner.store.ledgers.listings("r")
-        runner.publish([Unmerge(review_id="r", key="a", text=listing.copies[1])])
+        runner.publish([Unmerge(review_id="r", key="a", text=listing.texts[1])])
     serve(services, doi=[work(1001, NAME, ABSTRACT, doi=DOI)])
     laptop.run("review", "enrich", "r")
     assert [paper.abstract for paper in papers_of(laptop).values()] == [ABSTRACT, ABSTRACT]

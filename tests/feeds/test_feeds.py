@@ -9,11 +9,11 @@ from filelock import FileLock
 
 from streamproc.errors import UserError
 from streamproc.events.feed import FeedMarks
-from streamproc.events.review import Search
 from streamproc.feeds.managing import list_feeds, remove_feed, run_due, run_feeds
 from streamproc.formats.reading import read
-from streamproc.imports.ingest import ingest
-from streamproc.imports.receipts import Source
+from streamproc.imports.own_files import OwnFile
+from streamproc.imports.receipts import InputFile
+from streamproc.imports.sources import add_files
 from tests.feeds.services import Reply, article, efetch, esearch, europepmc, title
 from tests.sites import FALLS, FEBRUARY, JANUARY, eventually
 
@@ -56,7 +56,7 @@ def test_overlapping_runs_send_and_log_only_what_is_new_or_revised(desk, service
     services.on("/europepmc", europepmc([1, 2]), europepmc([1, 2, 3]), europepmc([3], abstractText="Now longer"))
     desk.add("europepmc", review_id="falls")
     assert [desk.run(days_later=1).progress.brought for _ in range(4)] == [2, 1, 1, 0]
-    assert len(desk.do(lambda runner: runner.store.documents(Search))) == 2  # a revision is no new find
+    assert desk.site.counts("falls")["identified"] == 3  # a revision is no new find
     assert services.requests[-1].fields["query"].startswith("FIRST_IDATE:[2027-01-08 TO 2027-01-14]")
 
 
@@ -75,7 +75,7 @@ def test_papers_that_could_not_be_stored_are_fetched_again(desk, services, monke
     services.on("/europepmc", europepmc([1]))
     desk.add("europepmc")
     with monkeypatch.context() as patch:
-        patch.setattr("streamproc.imports.receipts.Clerk.count", fail)
+        patch.setattr("streamproc.imports.receipts.Receipt.count", fail)
         desk.do(run_due)
     assert desk.do(list_feeds)[0].summary.startswith("failing: a fault in streamproc")
     assert (desk.run().state, desk.titles()) == ("ok", [title(1)])
@@ -120,7 +120,7 @@ def test_a_feed_that_nothing_runs_is_silent_and_alerts_once_a_spell(desk, servic
 
 def test_a_reviews_feed_starts_before_its_last_search(desk):
     desk.site.run("review", "add", "falls")
-    desk.do(ingest, [Source("january.ris", read(JANUARY))], "falls")
+    desk.do(add_files, "falls", [OwnFile(InputFile("january.ris", read(JANUARY)))])
     desk.now += timedelta(days=100)
     assert desk.add("pubmed", review_id="falls", since=None).since == date(2027, 1, 3)
     assert desk.add("pubmed", since=None).since == date(2027, 4, 13)
@@ -226,5 +226,6 @@ def test_a_retraction_gets_past_a_query_that_its_paper_does_not_match(laptop, tm
     laptop.run("review", "add", "other", "--included", laptop.file([{"pmid": "7", "title": title(7)}]))
     laptop.run("review", "import", FALLS)
     laptop.run("feed", "add", "folder", "--folder", inbox, "--query", "balance", "--review", "made-up-falls")
-    assert laptop.rows("feed", "run") == []
+    assert [(receipt["read"], receipt["notices"]) for receipt in laptop.rows("feed", "run")] == [(1, 1)]
+    assert laptop.counts("made-up-falls")["identified"] == 0
     assert [(alert["review_id"], alert["kind"]) for alert in laptop.rows("alerts")] == [("other", "retraction")]

@@ -3,16 +3,12 @@ from contextlib import closing
 import pytest
 
 from streamproc.errors import UserError
-from streamproc.events.review import Search
 from streamproc.web.accounts import Accounts
 from tests.sites import FALLS, FEBRUARY, JANUARY, MALARIA, Site
 
 
 def everything(site):
     status = site.wait()
-    with site.runner() as runner:
-        runner.catch_up()
-        searches = runner.store.documents(Search)
     return {
         "reviews": site.rows("review", "list"),
         "queue": site.rows("recommendations"),
@@ -23,7 +19,8 @@ def everything(site):
         "scored": status["outcomes"]["papers_scored"],
         "parked": [(one["review_id"], one["number"]) for one in status["parked"]],
         "background": status["background"],
-        "searches": searches,
+        "sources": site.rows("source", "list", "falls"),
+        "counts": site.counts("falls"),
     }
 
 

@@ -6,19 +6,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from streamproc.desk.desk import set_team
+from streamproc.desk.reviews import set_team
 from streamproc.events.inbox import Enriched
 from streamproc.events.paper import Paper
 from streamproc.events.tagged import tag
 from streamproc.events.team import Team
-from streamproc.events.wire import FORMAT_VERSION
+from streamproc.events.wire import STORAGE_VERSION
 from streamproc.runners import embedded
 from streamproc.web.accounts import Accounts
 from tests.jobs import made_up
 from tests.released.survey import on_that_day, survey
 from tests.sites import FALLS, JANUARY, MALARIA, Site, json_lines
 
-FOLDER = Path(__file__).parent / str(FORMAT_VERSION)
+FOLDER = Path(__file__).parent / str(STORAGE_VERSION)
 WITHDRAWN = {"title": "A trial that was withdrawn", "doi": "10.5555/withdrawn"}
 SENT = {
     "reviews": {"id": "late", "title": "Glacier retreat", "included": [{"id": "g1", "title": "Valley glaciers"}]},

@@ -19,7 +19,7 @@ def on_that_day():
 def survey(site):
     status, new = site.wait(), site.file([paper(950, funding="The Made-up Trust paid.")])
     with site.runner() as runner:
-        teams = [plain(team) for team in runner.store.documents(Team).values()]
+        teams = [plain(review.team) for review in runner.store.ledgers.reviews() if review.team != Team()]
     seen = {
         " ".join(str(getattr(word, "suffix", word)) for word in command): site.rows(*command)
         for command in (

@@ -10,11 +10,11 @@ import pytest
 from streamproc.events.entries import Change
 from streamproc.events.inbox import Item
 from streamproc.events.tagged import tag, untag
-from streamproc.events.wire import FORMAT_VERSION, validate
+from streamproc.events.wire import STORAGE_VERSION, validate
 from streamproc.schemas import CHANNELS
 from tests.released.survey import on_that_day, survey
 
-pytestmark = pytest.mark.parametrize("folder", [Path(__file__).parent / str(n + 1) for n in range(FORMAT_VERSION)])
+pytestmark = pytest.mark.parametrize("folder", sorted(Path(__file__).parent.glob("[0-9]")), ids=lambda path: path.name)
 
 
 def assert_holds(now, then, place=""):
@@ -53,7 +53,7 @@ def test_a_home_still_knows_its_papers_by_their_content(folder, laptop):
 
 def test_an_event_of_each_public_topic_is_read_whole(folder):
     events = json.loads((folder / "public-events.json").read_text())
-    assert folder.name != str(FORMAT_VERSION) or events.keys() == {channel.topic for channel in CHANNELS}
+    assert folder.name != str(STORAGE_VERSION) or events.keys() == {channel.topic for channel in CHANNELS}
     for channel in (channel for channel in CHANNELS if channel.topic in events):
         stored = {name: value for name, value in events[channel.topic].items() if name != "format_version"}
         assert_holds(validate(channel.event, events[channel.topic]).model_dump(mode="json"), stored, channel.topic)
@@ -62,5 +62,8 @@ def test_an_event_of_each_public_topic_is_read_whole(folder):
 def test_each_kind_of_internal_event_is_read_whole(folder):
     lines = (folder / "internal-events.jsonl").read_bytes()
     events = list(untag(lines))
-    assert folder.name != str(FORMAT_VERSION) or set(map(type, events)) == set(get_args(Item | Change))
-    assert_holds([json.loads(tag(event)) for event in events], list(map(json.loads, lines.splitlines())))
+    assert folder.name != str(STORAGE_VERSION) or set(map(type, events)) == set(get_args(Item | Change))
+    assert len(events) == len(lines.splitlines())
+    if folder.name == str(STORAGE_VERSION):
+        assert_holds([json.loads(tag(event)) for event in events], list(map(json.loads, lines.splitlines())))
+    assert list(untag(b"\n".join(map(tag, events)))) == events

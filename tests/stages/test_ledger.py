@@ -63,7 +63,7 @@ def new_store(tmp_path_factory):
 
 def run(store, batch):
     with store.db.transaction():
-        return enter(batch, store.books(0), NOW)
+        return enter(batch, store.partition(0), NOW)
 
 
 def state(store):

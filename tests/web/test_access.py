@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -159,7 +160,7 @@ def test_the_manual_names_every_endpoint(desk):
     manual = (Path(__file__).parents[2] / "docs/http-api.md").read_text()
     for path, methods in desk.ok("GET", "/api/openapi.json")["paths"].items():
         for method in methods:
-            assert f"`{method.upper()} {path.replace('{review_id}', 'ID').replace('{feed_id}', 'ID')}" in manual
+            assert f"`{method.upper()} {re.sub('{[a-z_]+}', 'ID', path)}" in manual
 
 
 @pytest.mark.parametrize("header", ["forwarded", "x-forwarded-for", "x-real-ip", "via"])

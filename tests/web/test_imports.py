@@ -4,7 +4,7 @@ import pytest
 from tests.sites import FALLS, json_lines
 from tests.web.desks import REVIEW, TRIO, papers
 
-IMPORTED = f"{REVIEW}/imported-decisions"
+SOURCES = f"{REVIEW}/sources"
 
 
 def drop(desk, *contents, holding="search"):
@@ -14,11 +14,6 @@ def drop(desk, *contents, holding="search"):
 
 def figures(page):
     return [[int(figure) for figure in receipt.xpath("div/dd/text()")] for receipt in page.iter("dl")]
-
-
-def take_back_the_latest(desk):
-    form = lxml.html.fromstring(desk.get("/reviews/falls/imports").text).xpath("//details//form")[0]
-    assert "are taken back" in desk.post(form.action, data={"time": form.find("button").get("value")}).text
 
 
 @pytest.fixture
@@ -39,26 +34,29 @@ def test_a_file_under_the_wrong_heading_gets_a_remedy_that_needs_no_terminal(fal
         assert notice.text.endswith("as papers with their decisions.")
 
 
-def test_search_results_added_as_excluded_can_be_taken_back_and_are_screened_like_any_other(falls):
+def test_search_results_added_as_excluded_can_be_taken_back_and_added_to_screen(falls):
     records = papers(1, 3)
     falls.add(records[-1:], "included")
-    falls.add(records, "excluded")
-    assert falls.counts() == {"excluded": 4}
+    wrong = falls.add(records, "excluded")
+    assert falls.counts() == {"included": 1, "excluded": 3}
+    assert "clashes with 1 earlier include" in wrong["notes"][0]
 
-    take_back_the_latest(falls)
+    page = lxml.html.fromstring(falls.get(f"/reviews/falls/sources/{wrong['source_id']}").text)
+    assert "is removed. Going with it: 3 papers" in falls.post(page.forms[-1].action).text
 
-    assert falls.counts() == {"included": 1, "unscreened": 3}
-    assert falls.ok("GET", IMPORTED) == []
+    assert falls.counts() == {"included": 1}
+    falls.add(records)
     falls.screen("Asha", most=1)
-    assert falls.counts()["second_vote"] == 1
+    assert falls.counts() == {"included": 1, "second_vote": 1, "unscreened": 2}
     assert [batch["pool"] for batch in falls.progress()["batches"]] == [3]
 
 
 def test_decisions_that_were_taken_back_return_with_their_file(desk):
     desk.ok("POST", "/api/reviews", json={"id": "falls"})
     drop(desk, FALLS.read_bytes(), holding="decisions")
-    [imported] = desk.ok("GET", IMPORTED)
-    desk.ok("DELETE", IMPORTED, params={"time": imported["time"]})
-    assert (imported["decisions"], desk.counts()) == (8, {"unscreened": 8})
+    [source] = desk.ok("GET", SOURCES)
+    desk.ok("DELETE", f"{SOURCES}/{source['id']}")
+    assert (source["decisions"], desk.counts()) == (8, {})
     drop(desk, FALLS.read_bytes(), holding="decisions")
     assert desk.counts() == {"included": 6, "excluded": 2}
+    assert [(one["id"], one["state"]) for one in desk.ok("GET", SOURCES)] == [(source["id"], "active")]

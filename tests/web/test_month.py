@@ -88,6 +88,7 @@ def test_a_month_from_a_new_review_to_its_export(visit, laptop):
     check_access(asha)
     asha.get_by_label("Question or title").fill("Balance exercise to prevent falls")
     asha.get_by_role("textbox", name="Reviewers").fill("Asha\nBen\nCarla")
+    asha.get_by_label("Assess full texts").uncheck()
     click(asha, "Create review")
 
     records = papers(20, 40)

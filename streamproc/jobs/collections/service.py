@@ -26,8 +26,7 @@ from streamproc.jobs.collections.model import CollectionsModel
 from streamproc.jobs.collections.recommending import ItemRecommender
 from streamproc.jobs.collections.titles import titles
 from streamproc.runners.runner import Runner
-from streamproc.stages.look_back import papers_in
-from streamproc.stages.score import is_scorable
+from streamproc.stages.records import is_scorable, papers_in
 
 STREAMED_BYTES = 20_000_000
 """How much of the stream's end is offered to readers: about 10,000 papers."""

@@ -13,6 +13,7 @@ from streamproc.events.requests import JOBS, WorkRequest
 from streamproc.events.tagged import untag
 from streamproc.events.topics import Record, Topic
 from streamproc.events.wire import InvalidEventError, decode
+from streamproc.review.entry import Entry
 from streamproc.runners.crashes import CrashGuard
 from streamproc.runners.kafka.client import KafkaRunner
 from streamproc.runners.kafka.cluster import Place
@@ -22,7 +23,6 @@ from streamproc.runners.looking_back import LookBack
 from streamproc.runners.retraining import Retrainer
 from streamproc.runners.scoring import LiveScorer
 from streamproc.stages import background
-from streamproc.stages.entry import Entry
 from streamproc.stages.intake import intake
 from streamproc.stages.ledger import enter
 from streamproc.store.store import entry_messages
@@ -113,7 +113,9 @@ class Steps:
         entries = []
         for record in records:
             if record.offset > self._store.entered_to(record.partition):
-                entries.append((record, enter(untag(record.value), self._store.books(record.partition), record.time)))
+                entries.append(
+                    (record, enter(untag(record.value), self._store.partition(record.partition), record.time))
+                )
                 self._store.mark_entered(record.partition, record.offset)
         return entries
 

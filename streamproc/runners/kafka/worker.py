@@ -27,6 +27,7 @@ from streamproc.runners.kafka.steps import Steps
 from streamproc.runners.parked import alert_long_parked
 from streamproc.runners.routing import DOCUMENTS_PARTITION, partition_of
 from streamproc.runners.runner import system_clock
+from streamproc.runners.upgrading import outdated, upgrade_reviews
 from streamproc.runners.worker import Backlog, Chore, Worker, die
 from streamproc.settings import Settings
 
@@ -159,6 +160,8 @@ class KafkaWorker(Worker[KafkaRunner]):
             total = runner.ledger_count
             if any(partition_of(review, total) != part for review, part in runner.store.ledgers.partitions()):
                 raise UserError("Partitions were added to inbox and entries. Restore a backup under a new prefix.")
+            taken = {partition for _, partition in places}
+            upgrade_reviews(runner, [one for one in outdated(runner) if partition_of(one.id, total) in taken])
             share.ledgers.update(partition for _, partition in places)
 
     def _remind(self, runner: KafkaRunner) -> None:

@@ -1,61 +1,93 @@
 """Where a review's papers come from: files, with their receipts, and feeds."""
 
-from datetime import datetime
-from typing import Annotated
+from datetime import date
+from typing import Annotated, Any
 
 import fastapi
-from fastapi import APIRouter, Form, Response, UploadFile
-from pydantic import AwareDatetime
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
 
-from streamproc.desk.desk import await_arrival
-from streamproc.desk.uploads import Holding, Upload, imported_decisions, take_back, take_in
-from streamproc.events.review import Search
+from streamproc.events.source import Holding, SearchDetails
+from streamproc.events.topics import Topic
+from streamproc.events.wire import validate
 from streamproc.feeds.managing import list_feeds
 from streamproc.formats.reading import read_bytes
-from streamproc.imports.receipts import Source
+from streamproc.imports.own_files import Importer, OwnFile
+from streamproc.imports.receipts import IncompleteImportError, InputFile, Receipt
+from streamproc.imports.sources import add_files, list_sources
+from streamproc.runners.runner import Runner
 from streamproc.web.pages.feeds import SERVICE_NAMES
-from streamproc.web.rendering import review_url
-from streamproc.web.visit import Visit, Visitor, redirect
+from streamproc.web.visit import Text, Visit, Visitor
 
 router = APIRouter(prefix="/reviews/{review_id}")
 
 File = Annotated[UploadFile, fastapi.File()]
 HoldingField = Annotated[Holding, Form()]
+Switch = Annotated[bool, Form()]
+
+
+def _search_details(
+    method: Text = "database",
+    database: Text = "",
+    platform: Text = "",
+    strategy: Text = "",
+    searched: Annotated[date | None, Form()] = None,
+) -> SearchDetails:
+    fields = {"method": method, "database": database, "platform": platform, "searched": searched}
+    return validate(SearchDetails, fields | {"strategy": strategy.replace("\r\n", "\n")})
+
+
+SearchFields = Annotated[SearchDetails, Depends(_search_details)]
 
 
 @router.get("/imports")
-def form(visit: Visit, review_id: str, taken_back: bool = False) -> Response:
-    return _page(visit, review_id, Upload([], []), taken_back)
+def form(visit: Visit, review_id: str) -> Response:
+    return page(visit, review_id)
 
 
 @router.post("/imports")
-def add_files(visit: Visit, review_id: str, files: list[UploadFile], holding: HoldingField = "search") -> Response:
-    return _page(visit, review_id, receive(visit, review_id, files, holding), False)
+def add(
+    visit: Visit,
+    review_id: str,
+    files: list[UploadFile],
+    search: SearchFields,
+    holding: HoldingField = "search",
+    only_likely: Switch = False,
+) -> Response:
+    try:
+        return page(visit, review_id, receipts=receive(visit, review_id, files, holding, only_likely, search))
+    except IncompleteImportError as error:
+        return page(visit, review_id, 400, receipts=[one for one in error.receipts if one.read], failures=error.causes)
 
 
-@router.post("/imports/take-back")
-def take_back_decisions(visit: Visit, review_id: str, time: Annotated[AwareDatetime, Form()]) -> Response:
-    withdraw(visit, review_id, time)
-    return redirect(review_url(review_id, "imports", taken_back=1))
-
-
-def receive(visit: Visitor, review_id: str, files: list[UploadFile], holding: Holding) -> Upload:
-    review, names = visit.desk.review(review_id), [(file.filename or "upload")[:200] for file in files]
-    sources = [Source(name, read_bytes(file.file.read(), name)) for name, file in zip(names, files, strict=True)]
+def receive(
+    visit: Visitor, review_id: str, files: list[UploadFile], holding: Holding, only_likely: bool, search: SearchDetails
+) -> list[Receipt]:
+    own = [OwnFile(uploaded(file), holding, only_likely, search) for file in files]
     with visit.desk.runner() as runner:
-        return take_in(runner, review.id, sources, holding, visit.signed_in)
+        return add_files(settled(runner), visit.desk.review(review_id).id, own, importer(visit))
 
 
-def withdraw(visit: Visitor, review_id: str, time: datetime) -> None:
+def uploaded(file: UploadFile) -> InputFile:
+    name = (file.filename or "upload")[:200]
+    return InputFile(name, read_bytes(file.file.read(), name))
+
+
+def importer(visit: Visitor) -> Importer:
+    return Importer(visit.name, bool(visit.signed_in), "as papers with their decisions")
+
+
+def settled(runner: Runner) -> Runner:
+    """Or the papers of an upload a moment ago would be missing from what is said of this one."""
+    if runner.lag()[Topic.PAPERS]:
+        runner.settle()
+    return runner
+
+
+def page(visit: Visitor, review_id: str, status: int = 200, **shown: Any) -> Response:
+    """`shown` may have `receipts`, `failures` and a `message`."""
+    review = visit.desk.review(review_id)
     with visit.desk.runner() as runner:
-        take_back(runner, review_id, visit.desk.cards(review_id), time)
-        await_arrival(runner, lambda: time not in dict(imported_decisions(visit.desk.cards(review_id))))
-
-
-def _page(visit: Visitor, review_id: str, upload: Upload, taken_back: bool) -> Response:
-    review, imported = visit.desk.review(review_id), imported_decisions(visit.desk.cards(review_id))
-    with visit.desk.runner() as runner:
-        searches = list(runner.store.documents(Search, f"{review_id}/").values())
+        sources = list_sources(runner.store, review)
         feeds = [health for health in list_feeds(runner) if health.feed.review_id in (review_id, None)]
-    context = {"searches": searches, "feeds": feeds, "imported": imported, "taken_back": taken_back, **upload._asdict()}
-    return visit.page("imports.html", 400 if upload.failures else 200, review=review, services=SERVICE_NAMES, **context)
+    context = {"receipts": [], "failures": [], "message": "", **shown, "sources": sources, "feeds": feeds}
+    return visit.page("imports.html", status, review=review, services=SERVICE_NAMES, **context)

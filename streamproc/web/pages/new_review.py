@@ -6,8 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Response
 
-from streamproc.desk.desk import create_review
-from streamproc.desk.reviews import describe_review
+from streamproc.desk.reviews import create_review, describe_review
 from streamproc.errors import UserError
 from streamproc.events.team import Team
 from streamproc.events.wire import validate
@@ -25,7 +24,13 @@ def form(visit: Visit) -> Response:
 
 @router.post("/new")
 def create(
-    visit: Visit, title: Annotated[str, Form()], criteria: Text = "", reviewers: Text = "", screening: Text = "single"
+    visit: Visit,
+    title: Annotated[str, Form()],
+    criteria: Text = "",
+    reviewers: Text = "",
+    screening: Text = "single",
+    follow: Annotated[bool, Form()] = False,
+    full_text: Annotated[bool, Form()] = False,
 ) -> Response:
     if not (title := title.strip()):
         raise UserError("Give the review a question or a title.")
@@ -37,5 +42,11 @@ def create(
             raise UserError("There is already a review with this title. Open that one, or give this one another.")
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         review_id = next(name for name in names if runner.store.ledgers.get(name) is None)
-        create_review(runner, describe_review(review_id, title=title, criteria="\n".join(criteria.splitlines())), team)
+        fields = {
+            "title": title,
+            "criteria": "\n".join(criteria.splitlines()),
+            "follow": follow,
+            "full_text": full_text,
+        }
+        create_review(runner, describe_review(review_id, changed_by=visit.name, **fields), team)
     return redirect(review_url(review_id, "imports"))

@@ -1,4 +1,4 @@
-"""All reviews at a glance."""
+"""All reviews on one page."""
 
 from fastapi import APIRouter, Response
 
@@ -11,7 +11,7 @@ router = APIRouter()
 
 @router.get("/")
 def overview(visit: Visit) -> Response:
-    glances = sorted(visit.desk.glances(visit.name), key=lambda glance: glance.review.archived)
+    summaries = sorted(visit.desk.summaries(visit.name), key=lambda summary: summary.review.archived)
     with visit.desk.runner() as runner:
         feeds = list_feeds(runner)
-    return visit.page("overview.html", glances=glances, feeds=feeds, services=SERVICE_NAMES)
+    return visit.page("overview.html", summaries=summaries, feeds=feeds, services=SERVICE_NAMES)

@@ -9,10 +9,11 @@ from urllib.parse import quote
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from streamproc.desk.board import Stage
-from streamproc.desk.papers import look_up
-from streamproc.desk.seat import export_rows, titled
+from streamproc.desk.exports import export_rows
+from streamproc.desk.papers import look_up, titled
+from streamproc.events.entries import Stage
 from streamproc.formats.writing import write_papers
+from streamproc.review.stages import is_among
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
 
@@ -25,10 +26,10 @@ _PAGE = 50
 def papers(
     visit: Visit, review_id: str, stage: Stage = "included", page: Annotated[int, Query(ge=1, le=10**6)] = 1
 ) -> Response:
-    with visit.seat(review_id) as seat:
-        sheets, counts = seat.sheets(stage, (page - 1) * _PAGE, _PAGE), seat.board.counts()
+    with visit.access(review_id) as access:
+        sheets, counts = access.papers(stage, (page - 1) * _PAGE, _PAGE), access.standing.counts.overall()
     context = {"sought": "", "stage": stage, "page": page, "has_more": page * _PAGE < counts[stage]}
-    return visit.page("papers.html", review=seat.review, sheets=sheets, counts=counts, **context)
+    return visit.page("papers.html", review=access.review, sheets=sheets, counts=counts, **context)
 
 
 @router.get("/find")
@@ -37,11 +38,14 @@ def find(visit: Visit, review_id: str, name: str) -> Response:
     with visit.desk.runner() as runner:
         if found := look_up(runner, visit.desk.review(review_id).id, name.strip()):
             return redirect(review_url(review_id, "paper", key=found.listing.key))
-        keys = list(islice(titled(runner.store, visit.desk.cards(review_id), name), _PAGE + 1))
-    with visit.seat(review_id) as seat:
-        sheets, counts = [seat.sheet(key) for key in keys[:_PAGE] if key in seat.board.cards], seat.board.counts()
+        keys = list(islice(titled(runner.store.ledgers, review_id, name), _PAGE + 1))
+    with visit.access(review_id) as access:
+        sheets, counts = (
+            list(map(access.shown, access.standing.listings(keys[:_PAGE]))),
+            access.standing.counts.overall(),
+        )
     context = {"sought": name, "stage": None, "page": 1, "has_more": len(keys) > _PAGE}
-    return visit.page("papers.html", review=seat.review, sheets=sheets, counts=counts, **context)
+    return visit.page("papers.html", review=access.review, sheets=sheets, counts=counts, **context)
 
 
 @router.get("/export")
@@ -49,15 +53,18 @@ def export(
     visit: Visit,
     review_id: str,
     format: Literal["ris", "csv", "xlsx", "jsonl"] = "ris",
-    stage: Stage | Literal["all"] = "all",
+    stage: Stage | Literal["all", "full_text"] = "all",
 ) -> Response:
-    with visit.seat(review_id) as seat:
-        cards = {key: card for key, card in seat.board.cards.items() if stage in ("all", card.stage)}
-        is_blind = seat.has_hidden_votes
+    with visit.access(review_id) as access:
+        standing, is_blind = access.standing, access.has_hidden_votes
+        ahead, viewer = {one.key: one for one in standing.listings(standing.in_transit())}, access.reviewer
     # Whole before the first byte is sent, so that a failure is an error and not a short file.
     file: Any = TemporaryFile()  # noqa: SIM115
     with visit.desk.runner() as runner:
-        write_papers(export_rows(runner.store, review_id, cards, visit.name, is_blind), format, file)
+        ledgers = runner.store.ledgers
+        listings = (ahead.get(one.key, one) for one in ledgers.listings(review_id))
+        listed = ((one, ledgers.paper(one.text)) for one in listings if is_among(one, [stage]))
+        write_papers(export_rows(listed, viewer, with_scores=not is_blind), format, file)
     headers = attachment(f"{review_id}-{stage}.{format}")
     return StreamingResponse(_drain(file), headers=headers, media_type="application/octet-stream")
 

@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from pydantic import AwareDatetime
 
-from streamproc.desk.progress import progress
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
 
@@ -16,9 +15,9 @@ router = APIRouter(prefix="/reviews/{review_id}")
 def show(visit: Visit, review_id: str) -> Response:
     with visit.desk.runner() as runner:
         alerts = runner.store.alerts()
-    with visit.seat(review_id) as seat:
-        context = {"progress": progress(seat.board), "left": seat.left, "alerts": [*filter(seat.may_hear, alerts)]}
-    return visit.page("progress.html", review=seat.review, is_arriving=visit.desk.papers_on_the_way(), **context)
+    with visit.access(review_id) as access:
+        context = {"progress": access.progress(), "left": access.left(), "alerts": [*filter(access.may_hear, alerts)]}
+    return visit.page("progress.html", review=access.review, is_arriving=visit.desk.papers_on_the_way(), **context)
 
 
 @router.post("/stop")

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from fastapi.responses import HTMLResponse
 
-from streamproc.desk import report
+from streamproc.report import versions as report
 from streamproc.web.pages.papers import attachment
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
@@ -16,11 +16,11 @@ _POLICY = {"content-security-policy": "default-src 'none'; style-src 'unsafe-inl
 
 @router.get("/report")
 def show(visit: Visit, review_id: str) -> Response:
-    with visit.seat(review_id) as seat:
-        owed, counts = seat.board.second_votes_owed(visit.name), seat.board.counts()
+    with visit.access(review_id) as access:
+        owed, counts = access.standing.second_votes_owed(visit.name), access.standing.counts.overall()
     with visit.desk.runner() as runner:
         versions = report.versions(runner.store, review_id)
-    return visit.page("report.html", review=seat.review, owed=owed, counts=counts, versions=versions)
+    return visit.page("report.html", review=access.review, owed=owed, counts=counts, versions=versions)
 
 
 @router.get("/report.html")

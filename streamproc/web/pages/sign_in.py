@@ -6,7 +6,6 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Response
 
-from streamproc.desk.board import team_of
 from streamproc.web.sessions import LIFETIME, NotSignedInError, Sessions
 from streamproc.web.visit import NAME_COOKIE, SESSION_COOKIE, Text, Visit, Visitor, address_of, redirect, token_of
 
@@ -49,7 +48,7 @@ def sign_out(visit: Visit) -> Response:
 
 def _reviewers(visit: Visitor) -> list[str]:
     with visit.desk.runner() as runner:
-        teams = [team_of(runner.store, review.id) for review in runner.store.ledgers.reviews()]
+        teams = [review.team for review in runner.store.ledgers.reviews()]
     return sorted({name for team in teams for name in team.reviewers})
 
 

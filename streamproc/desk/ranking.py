@@ -7,19 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from streamproc.desk.board import Card
-from streamproc.desk.progress import batches
+from streamproc.events.entries import ReviewState
 from streamproc.events.model import Neighbour
 from streamproc.events.paper import Paper
-from streamproc.events.team import Stop, Team
+from streamproc.review.batches import batches
+from streamproc.review.stages import abstract_stage
+from streamproc.review.summary import PaperSummary
 from streamproc.screening.ranking import Ranker, mixed_order, teaches_topic
-from streamproc.stages.consensus import deciding, status_of
 from streamproc.store.ledgers import Ledgers
 
 FRONT = 1_000
-"""How many papers a lesson puts in order: more than a team reads before the next."""
+"""How many papers a ranking puts in order: more than a team reads before the next."""
 
 _READ_AT_ONCE = 2_000
+_SURPLUS = 1.1
 _FAINT = 0.05  # a cosine that a word or two in common would give
 _NEAREST, _TERMS, _CONTRASTED = 3, 12, 300
 
@@ -46,59 +47,58 @@ class Likeness:
         return list(islice((near for near in found if near["id"] != paper.id), _NEAREST))
 
 
-class Lesson(NamedTuple):
+class Ranking(NamedTuple):
     front: list[str]
     """The keys to read next, in order."""
     likeness: Likeness | None
     may_stop: bool
 
 
-class Learner:
-    """Keeps one review's vectors from lesson to lesson, so that each paper is read once."""
+class QueueRanker:
+    """Keeps one review's vectors from one ranking to the next, so that each paper is read once."""
 
     def __init__(self) -> None:
         self._ranker = Ranker()
-        self._rows: dict[str, int] = {}
+        self._rows: dict[str, int] = {}  # by the digest of a paper's text
         self._includes: set[str] = set()
         self._likeness: Likeness | None = None
 
-    def learn(self, ledgers: Ledgers, cards: list[Card], team: Team, stops: list[Stop], topic: str) -> Lesson:
-        if self._ranker.kind != team.ranker:
-            self._ranker, self._rows = Ranker(team.ranker), {}
-        unread = iter(dict.fromkeys(card.text for card in cards if card.text not in self._rows))
-        while texts := list(islice(unread, _READ_AT_ONCE)):
-            self._ranker.add([ledgers.paper(text) for text in texts])
-            self._rows |= {text: row for row, text in enumerate(texts, len(self._rows))}
-        may_stop = any(batch.may_stop and not batch.stop for batch in batches(cards, team, stops))
-        return Lesson(self._front(cards, team, topic), self._compare(ledgers, cards), may_stop)
+    def rank(self, ledgers: Ledgers, review: ReviewState) -> Ranking:
+        texts = ledgers.text_digests(review.id)
+        papers = [paper for paper in ledgers.summaries(review.id) if paper.key in texts and paper.stage != "filtered"]
+        # Papers that a removed source brought would otherwise go on shaping which words count as rare.
+        if self._ranker.kind != review.team.ranker or len(self._rows) > _SURPLUS * len(papers):
+            self._ranker, self._rows = Ranker(review.team.ranker), {}
+        unread = iter(dict.fromkeys(texts[paper.key] for paper in papers if texts[paper.key] not in self._rows))
+        while some := list(islice(unread, _READ_AT_ONCE)):
+            self._ranker.add([ledgers.paper(text) for text in some])
+            self._rows |= {text: row for row, text in enumerate(some, len(self._rows))}
+        may_stop = any(one.may_stop and not one.stop for one in batches(papers, review.team, ledgers.stops(review.id)))
+        return Ranking(self._front(papers, texts, review), self._compare(ledgers, papers, texts), may_stop)
 
-    def _front(self, cards: list[Card], team: Team, topic: str) -> list[str]:
-        labels = {self._rows[card.text]: label for card in cards if card.votes and (label := _label(card)) is not None}
-        unscreened = {self._rows[card.text]: card.key for card in cards if card.stage == "unscreened"}
+    def _front(self, papers: list[PaperSummary], texts: dict[str, str], review: ReviewState) -> list[str]:
+        taught = (
+            paper for paper in papers if paper.label == "included" or (paper.label and teaches_topic(paper.reason))
+        )
+        labels = {self._rows[texts[paper.key]]: paper.label == "included" for paper in taught}
+        waiting = (paper.key for paper in papers if (paper.phase, paper.stage) == ("abstract", "unscreened"))
+        unscreened = {self._rows[texts[key]]: key for key in waiting}
         if not unscreened:
             return []
-        order = self._ranker.order(labels, topic)
+        order = self._ranker.order(labels, f"{review.title} {review.criteria}")
         order = order[np.isin(order, list(unscreened))]
-        if team.order == "mixed":
+        if review.team.order == "mixed":
             order = mixed_order(order, seed=len(labels))
         return [unscreened[row] for row in order[:FRONT].tolist()]
 
-    def _compare(self, ledgers: Ledgers, cards: list[Card]) -> Likeness | None:
-        includes = {card.text for card in cards if card.stage == "included"}
+    def _compare(self, ledgers: Ledgers, papers: list[PaperSummary], texts: dict[str, str]) -> Likeness | None:
+        includes = {texts[paper.key] for paper in papers if abstract_stage(paper.phase, paper.stage) == "included"}
         if includes != self._includes:
-            others = islice((card.text for card in cards if card.stage != "included"), _CONTRASTED)
-            papers = [ledgers.paper(text) for text in sorted(includes)]
-            self._likeness = Likeness(papers, [ledgers.paper(text) for text in others]) if includes else None
+            others = islice((text for text in texts.values() if text not in includes), _CONTRASTED)
+            included = [ledgers.paper(text) for text in sorted(includes)]
+            self._likeness = Likeness(included, [ledgers.paper(text) for text in others]) if includes else None
             self._includes = includes
         return self._likeness
-
-
-def _label(card: Card) -> bool | None:
-    """What the votes so far say of the paper's topic, if anything."""
-    status = status_of(card.votes)
-    if status == "excluded" and any(teaches_topic(vote.reason) for vote in deciding(card.votes)):
-        return False
-    return True if status == "included" else None
 
 
 def _text(paper: Paper) -> str:

@@ -1,0 +1,35 @@
+"""A review's papers as rows to write, with no more than one person may see."""
+
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from streamproc.events.decision import Phase, Vote
+from streamproc.events.entries import Listing
+from streamproc.events.paper import Paper
+from streamproc.formats.writing import PaperRow
+from streamproc.review.team import history_shown, votes_shown
+
+
+def export_rows(
+    listed: Iterable[tuple[Listing, Paper]], viewer: str, *, with_scores: bool = True
+) -> Iterator[PaperRow]:
+    """Models learn from blind votes, so scores are for a viewer from whom none is hidden."""
+    for listing, paper in listed:
+        votes = (
+            [vote for phase in get_args(Phase) for vote in votes_shown(listing, viewer, phase)] if listing.votes else []
+        )
+        earlier = [vote for vote in history_shown(listing, viewer) if vote.note and vote not in votes]
+        score = listing.score if with_scores else None
+        columns = {
+            "review_id": listing.review_id,
+            "score": score and score.value,
+            "model_version": score and score.model_version,
+            "stage": listing.stage,
+            "phase": listing.phase,
+            "earlier_notes": "\n".join(map(_with_its_vote, earlier)) or None,
+        }
+        yield paper, [vote.public() for vote in votes], columns
+
+
+def _with_its_vote(vote: Vote) -> str:
+    return f"{vote.time:%Y-%m-%d} {' '.join(filter(None, (vote.reviewer, vote.decision)))}: {vote.note}"

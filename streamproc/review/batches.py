@@ -1,0 +1,86 @@
+"""A review's batches, and whether the screening of each may stop. No figure here depends on what a blind vote says."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from streamproc.events.team import Stop, StopEvidence, Team
+from streamproc.review.stages import DECIDED, UNFINISHED, abstract_stage
+from streamproc.review.summary import PaperSummary
+from streamproc.screening.stopping import Stopping, stopping_test
+
+
+class Batch(NamedTuple):
+    """The papers that arrived before anyone began on them.
+
+    Each batch has its own stopping test, since a long run of excludes says nothing about papers that were not yet
+    there to be ranked.
+    """
+
+    first: datetime
+    last: datetime
+    stopping: Stopping
+    """Papers without an outcome count as not yet screened. For a stopped batch, it is the test as it was met."""
+    unfinished: int
+    """Papers that have been read, but are owed a second vote or a last word."""
+    stop: Stop | None
+
+    @property
+    def may_stop(self) -> bool:
+        return self.stopping.remaining > 0 and not self.unfinished and self.stopping.may_stop
+
+    @property
+    def advice(self) -> str:
+        if self.unfinished and (self.stopping.may_stop or self.unfinished == self.stopping.remaining):
+            return f"Finish the second votes, conflicts and maybes first ({self.unfinished:,}): they may be includes."
+        return self.stopping.advice
+
+    def stopped_by(self, review_id: str, reviewer: str, now: datetime) -> Stop:
+        evidence = StopEvidence(**{name: getattr(self.stopping, name) for name in StopEvidence.model_fields})
+        return Stop(
+            review_id=review_id, first=self.first, last=self.last, reviewer=reviewer, time=now, evidence=evidence
+        )
+
+
+def batches(papers: Iterable[PaperSummary], team: Team, stops: Collection[Stop]) -> list[Batch]:
+    """Oldest first."""
+    in_force = [stop for stop in stops if not stop.resumed]
+    return [_batch(arrived, team, in_force) for arrived in _arrivals(_pool(papers))]
+
+
+def _pool(papers: Iterable[PaperSummary]) -> list[PaperSummary]:
+    """The test needs the order of reading. Votes sent in bulk lack it: they share a time, or predate their paper."""
+    papers = [paper for paper in papers if paper.is_pooled]
+    times = Counter(paper.first_read for paper in papers)
+    return [one for one in papers if not one.first_read or (times[one.first_read] == 1 and one.first_read >= one.added)]
+
+
+def _arrivals(pool: list[PaperSummary]) -> Iterator[list[PaperSummary]]:
+    papers: list[PaperSummary] = []
+    begun = float("inf")
+    for paper in sorted(pool, key=lambda paper: paper.added):
+        if paper.added > begun:
+            yield papers
+            papers, begun = [], float("inf")
+        papers.append(paper)
+        if paper.first_read:
+            begun = min(begun, paper.first_read)
+    if papers:
+        yield papers
+
+
+def _batch(papers: list[PaperSummary], team: Team, stops: Collection[Stop]) -> Batch:
+    first, last = (datetime.fromtimestamp(paper.added, UTC) for paper in (papers[0], papers[-1]))
+    stop = next((stop for stop in stops if stop.first <= last and first <= stop.last), None)
+    stages = [abstract_stage(paper.phase, paper.stage) for paper in papers]
+    if stop and stop.evidence:
+        stopping = Stopping(**stop.evidence.model_dump())
+    else:
+        read = sorted(
+            (paper.first_read or 0, stage) for paper, stage in zip(papers, stages, strict=True) if stage in DECIDED
+        )
+        stopping = stopping_test(
+            [stage == "included" for _, stage in read], len(papers), team.stop_recall, team.stop_confidence
+        )
+    return Batch(first, last, stopping, sum(stage in UNFINISHED for stage in stages), stop)

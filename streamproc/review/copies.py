@@ -1,0 +1,166 @@
+"""How copies become papers: a new listing, one more copy of a listed paper, and a person's merge or unmerge."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any, TypeVar
+
+from streamproc.events.entries import CastVote, Copy, Listing
+from streamproc.events.inbox import Merge, Unmerge
+from streamproc.events.paper import Paper
+from streamproc.events.source import OTHER
+from streamproc.events.wire import MAX_EVENT_BYTES, digest, encode
+from streamproc.identity.matching import fuller
+from streamproc.review.entry import Entry
+from streamproc.review.finding import Found, Incoming
+from streamproc.review.state import HeldCopy
+from streamproc.review.votes import pooled
+
+MAX_LINKS = 20
+
+LEFT_BEHIND = "left behind"
+"""The `upload` of the copy that stands for a paper whose sources were all removed after someone had voted on it."""
+
+_Part = TypeVar("_Part", Copy, CastVote)
+
+
+def add_listing(entry: Entry, review_id: str, new: Incoming, found: Found, **fields: Any) -> None:
+    """List a paper that the review has not seen. `fields` give at least its `copies`."""
+    shown = new
+    if found.id_taken:  # by a different paper, as when two files both number their rows from 1
+        shown = Incoming(new.paper.model_copy(update={"id": _free_key(entry, review_id, new)}))
+    key, links = shown.paper.id, {"related": found.related[:MAX_LINKS], "doubtful": found.doubtful[:MAX_LINKS]}
+    for kind, others in links.items():
+        for other in others:
+            _link(entry, review_id, other, kind, key)
+    entry.keep(new)
+    fields = {"added": entry.now, **links, **fields, "review_id": review_id, "key": key, "text": entry.keep(shown)}
+    entry.write(Listing(**fields), None, shown.paper)
+
+
+def with_copy(entry: Entry, listing: Listing, new: Incoming, copy: Copy) -> Listing:
+    """The listing with one more copy, unless it has had this record already."""
+    same_text = [known for known in listing.copies if known.text == copy.text]
+    if copy.role == "detail" and (same_text or new.paper.is_bare or copy.text == listing.text):
+        return listing
+    if any(
+        (known.source, known.upload, known.record) == (copy.source, copy.upload, copy.record) for known in same_text
+    ):
+        return listing
+    text = listing.text
+    if not same_text:
+        entry.keep(new)
+        entry.state.index(HeldCopy(listing.review_id, listing.key, copy.text))
+        text = entry.keep(Incoming(_merged(entry.paper(text), new.paper)))
+    if copy.role != "detail" and listing.copies[0].upload == LEFT_BEHIND:  # the paper has a source again
+        left_behind = listing.copies[0].model_copy(update={"role": "detail", "upload": ""})
+        return listing.model_copy(update={"text": text, "copies": (left_behind, *listing.copies[1:], copy)})
+    return listing.model_copy(update={"text": text, "copies": (*listing.copies, copy)})
+
+
+def detail(entry: Entry, new: Incoming) -> Copy:
+    return Copy(text=new.digest, source=OTHER, time=entry.now, role="detail")
+
+
+def text_from(entry: Entry, copies: Iterable[Copy], key: str) -> Incoming:
+    """The paper as these copies show it together."""
+    papers = map(entry.paper, dict.fromkeys(copy.text for copy in copies))
+    return Incoming(reduce(_merged, papers).model_copy(update={"id": key}))
+
+
+def in_order(parts: Iterable[_Part]) -> tuple[_Part, ...]:
+    return tuple(sorted(parts, key=lambda part: part.time))
+
+
+def merge(entry: Entry, item: Merge) -> None:
+    """The duplicate's copies and votes remember where they came from, so that an unmerge can part them again."""
+    entry.flush()
+    kept, duplicate = (entry.listing(item.review_id, key) for key in (item.key, item.duplicate))
+    if kept is None or duplicate is None or kept.key == duplicate.key:
+        return
+    entry.drop(duplicate)
+    copies = duplicate.copies
+    if duplicate.text not in duplicate.texts:  # as it was shown, so that its key still finds the paper
+        copies += (detail(entry, Incoming(entry.paper(duplicate.text))),)
+    fields = {
+        "text": entry.keep(Incoming(_merged(entry.paper(kept.text), entry.paper(duplicate.text)))),
+        "copies": (*kept.copies, *_marked(copies, duplicate.key)),
+        "votes": pooled(kept.votes, _marked(duplicate.votes, duplicate.key)),
+        "set_aside": kept.set_aside and duplicate.set_aside,
+        "related": tuple(key for key in kept.related if key != duplicate.key),
+        "doubtful": tuple(key for key in kept.doubtful if key != duplicate.key),
+    }
+    entry.write(kept.model_copy(update=fields), kept)
+
+
+def unmerge(entry: Entry, item: Unmerge) -> None:
+    """A paper that a person merged gets its copies and votes back.
+
+    Any other copy awaits a decision of its own, since nobody can know which paper the votes were meant for.
+    """
+    entry.flush()
+    listing = entry.listing(item.review_id, item.key)
+    if listing is None or item.text not in listing.texts or len(listing.texts) == 1:
+        return
+    former_key = next(copy.merged_from for copy in listing.copies if copy.text == item.text)
+    texts = {copy.text for copy in listing.copies if former_key and copy.merged_from == former_key} or {item.text}
+    parted = [copy for copy in listing.copies if copy.text in texts]
+    staying = [copy for copy in listing.copies if copy.text not in texts]
+    if not staying:
+        return
+    votes = [_restored(vote) if former_key else vote for vote in listing.votes]
+    fields = {
+        "text": entry.keep(text_from(entry, staying, listing.key)),
+        "copies": _counted(staying),
+        "votes": tuple(vote for vote in votes if not former_key or vote.merged_from != former_key),
+    }
+    entry.write(listing.model_copy(update=fields), listing)
+
+    paper = text_from(entry, parted, former_key or entry.paper(item.text).id)
+    add_listing(
+        entry,
+        item.review_id,
+        paper,
+        Found(None, id_taken=entry.listing(item.review_id, paper.paper.id) is not None),
+        copies=_counted(_marked(parted, "")),
+        votes=_marked([vote for vote in votes if former_key and vote.merged_from == former_key], ""),
+    )
+
+
+def _marked(parts: Sequence[_Part], merged_from: str) -> tuple[_Part, ...]:
+    return tuple(part.model_copy(update={"merged_from": merged_from}) for part in parts)
+
+
+def _restored(vote: CastVote) -> CastVote:
+    return vote.model_copy(update={"void": False})
+
+
+def _counted(copies: Sequence[Copy]) -> tuple[Copy, ...]:
+    """Every paper has a copy that counts, even one that is parted with nothing but details."""
+    if any(copy.role != "detail" for copy in copies):
+        return tuple(copies)
+    return (copies[0].model_copy(update={"role": "listed"}), *copies[1:])
+
+
+def _merged(kept: Paper, copy: Paper) -> Paper:
+    """As full as will still fit in a record. The copy itself is kept whole either way."""
+    if _fits(whole := fuller(kept, copy)):
+        return whole
+    words = fuller(kept, Paper(id=copy.id, title=copy.title, abstract=copy.abstract))
+    return words if _fits(words) else kept
+
+
+def _fits(paper: Paper) -> bool:
+    return len(encode(paper)) < MAX_EVENT_BYTES
+
+
+def _free_key(entry: Entry, review_id: str, new: Incoming) -> str:
+    key = new.paper.derived_id()
+    while entry.listing(review_id, key):
+        key = digest(key, new.digest)
+    return key
+
+
+def _link(entry: Entry, review_id: str, key: str, kind: str, other: str) -> None:
+    listing = entry.listing(review_id, key)
+    if listing and other not in (links := getattr(listing, kind)) and len(links) < MAX_LINKS:
+        entry.amend(listing, listing.model_copy(update={kind: (*links, other)}))

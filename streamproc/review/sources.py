@@ -1,0 +1,191 @@
+"""A review's sources: how one is added, removed as if it had never come, and restored."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from streamproc.events.entries import Copy, Listing, Returned, ReviewState, Withdrawn
+from streamproc.events.inbox import SourceAdded, SourceChanged
+from streamproc.events.source import OTHER, PROGRAM, STREAM, SearchDetails, Source, SourceKind, SourceReceipt
+from streamproc.review.copies import LEFT_BEHIND, add_listing, in_order, text_from
+from streamproc.review.entry import Entry
+from streamproc.review.finding import Found, Incoming, find
+from streamproc.review.method import set_method
+from streamproc.review.votes import standing, votes_of
+
+_STANDING_SOURCES: dict[str, tuple[SourceKind, str]] = {
+    STREAM: ("stream", "The shared stream"),
+    PROGRAM: ("program", "Programs"),
+    OTHER: ("other", "Other routes"),
+}
+
+
+class RemovalEffect(NamedTuple):
+    """What removing a source does, to tell the person who asks for it."""
+
+    leaving: int
+    """Papers that go."""
+    voted_on: int
+    """Papers that only this source brought, and that stay because people have voted on them."""
+    shared: int
+    """Papers that stay because another source brought them too."""
+    decisions: int
+    """Imported votes that go."""
+
+
+def standing_source(review: ReviewState, source_id: str) -> Source | None:
+    """One of the sources that every review has, as it is until somebody changes it."""
+    if source_id not in _STANDING_SOURCES:
+        return None
+    kind, name = _STANDING_SOURCES[source_id]
+    search = SearchDetails(method="other" if source_id == OTHER else "database")
+    return Source(review_id=review.id, id=source_id, kind=kind, name=name, added=review.created, search=search)
+
+
+def source_of(entry: Entry, review_id: str, source_id: str) -> Source | None:
+    return entry.source(review_id, source_id) or standing_source(entry.existing(review_id), source_id)
+
+
+def add_source(entry: Entry, item: SourceAdded) -> None:
+    new = item.source
+    earlier = entry.source(new.review_id, new.id)
+    entry.put(_extended(earlier, new) if earlier else new)
+    replaced = entry.source(new.review_id, item.replaces)
+    if replaced and replaced.id != new.id and not replaced.removed:
+        _remove(entry, replaced.model_copy(update={"replaced_by": new.id}), new.added_by)
+
+
+def change_source(entry: Entry, item: SourceChanged) -> None:
+    if (source := source_of(entry, item.review_id, item.source_id)) is None:
+        return
+    described = {name: value for name in ("name", "search") if (value := getattr(item, name)) is not None}
+    entry.put(source := source.model_copy(update=described))
+    if item.removed and not source.removed and source.id != OTHER:
+        _remove(entry, source, item.by)
+    elif item.removed is False and source.removed:
+        _restore(entry, source, item.by)
+
+
+def removal_effect(listings: Iterable[Listing], source_id: str) -> RemovalEffect:
+    leaving = voted_on = shared = decisions = 0
+    for listing in listings:
+        decisions += sum(vote.source == source_id for vote in listing.votes)
+        if not any(copy.source == source_id for copy in listing.copies):
+            continue
+        if _has_another_source(listing, source_id):
+            shared += 1
+        elif _has_other_votes(listing, source_id):
+            voted_on += 1
+        else:
+            leaving += 1
+    return RemovalEffect(leaving, voted_on, shared, decisions)
+
+
+def _extended(earlier: Source, new: Source) -> Source:
+    """A feed's runs add up. A file that comes again is described by its latest version, but brought its papers once."""
+    was, now = earlier.receipt, new.receipt
+    fields: dict[str, Any] = {"latest": new.added, "only_likely": new.only_likely}
+    if earlier.kind == "feed":
+        receipt = SourceReceipt(
+            **{name: getattr(was, name) + getattr(now, name) for name in SourceReceipt.model_fields}
+        )
+        return earlier.model_copy(update=fields | {"receipt": receipt})
+    added = now.new if not set(new.uploads) <= set(earlier.uploads) else 0
+    seen_before = max(now.readable - was.new - added, was.seen_before)
+    fields |= {
+        "receipt": now.model_copy(update={"new": was.new + added, "seen_before": seen_before}),
+        "search": earlier.search.model_copy(update=new.search.model_dump(exclude_defaults=True)),
+        "sample": new.sample,
+        "uploads": tuple(dict.fromkeys((*earlier.uploads, *new.uploads))),
+        "untraced": 0,
+    }
+    return earlier.model_copy(update=fields)
+
+
+def _remove(entry: Entry, source: Source, by: str) -> None:
+    entry.flush()
+    entry.put(source.model_copy(update={"removed": entry.now, "removed_by": by}))
+    if source.id == STREAM:
+        set_method(entry, source.review_id, by, follow=False)
+    revision = entry.call_for_model(source.review_id).revision
+    labels_before = entry.existing(source.review_id).label_changes
+    for listing in entry.listings(source.review_id):
+        if any(copy.source == source.id for copy in listing.copies) or any(
+            v.source == source.id for v in listing.votes
+        ):
+            _withdraw(entry, source, listing)
+    if entry.existing(source.review_id).label_changes > labels_before:
+        for listing in entry.listings(source.review_id, ("unscreened", "set_aside")):
+            if not listing.votes and (listing.added >= source.added or listing.route == "search"):
+                entry.write(listing.model_copy(update={"recheck": revision}), listing)
+
+
+def _withdraw(entry: Entry, source: Source, listing: Listing) -> None:
+    copies = [copy for copy in listing.copies if copy.source != source.id]
+    votes = tuple(vote for vote in listing.votes if vote.source != source.id)
+    is_shared, is_voted_on = _has_another_source(listing, source.id), _has_other_votes(listing, source.id)
+    if not (is_shared or is_voted_on):
+        entry.put(Withdrawn(source_id=source.id, listing=listing))
+        entry.drop(listing)
+        return
+    fields: dict[str, Any] = {"votes": votes}
+    if is_voted_on and not any(copy.role != "detail" and entry.paper(copy.text).has_text for copy in copies):
+        copies.insert(0, Copy(text=listing.text, source=OTHER, time=listing.added, role="listed", upload=LEFT_BEHIND))
+    elif not votes:
+        fields["added"] = next(copy.time for copy in copies if copy.role != "detail")
+    part = {
+        "copies": tuple(copy for copy in listing.copies if copy.source == source.id),
+        "votes": tuple(vote for vote in listing.votes if vote.source == source.id),
+    }
+    entry.put(Withdrawn(source_id=source.id, listing=listing.model_copy(update=part), stayed_with=copies[0].text))
+    fields |= {"copies": tuple(copies), "text": entry.keep(text_from(entry, copies, listing.key))}
+    entry.write(listing.model_copy(update=fields), listing)
+
+
+def _restore(entry: Entry, source: Source, by: str) -> None:
+    entry.flush()
+    entry.put(source.model_copy(update={"removed": None, "removed_by": "", "replaced_by": ""}))
+    if source.id == STREAM:
+        set_method(entry, source.review_id, by, follow=True)
+    entry.call_for_model(source.review_id)
+    for withdrawn in entry.state.withdrawn(source.review_id, source.id):
+        _return(entry, withdrawn)
+    entry.put(Returned(review_id=source.review_id, source_id=source.id))
+
+
+def _return(entry: Entry, withdrawn: Withdrawn) -> None:
+    part = withdrawn.listing
+    paper = Incoming(entry.paper(part.text))
+    found = find(entry, part.review_id, Incoming(entry.paper(withdrawn.stayed_with))) if withdrawn.stayed_with else None
+    if found is None or found.listing is None:
+        found = find(entry, part.review_id, paper)
+    home = found.listing
+    # Two papers of one source were apart when it was removed, so they stay apart.
+    if home is None or any(copy.source == withdrawn.source_id for copy in home.copies):
+        if not part.copies:  # only its votes were this source's, and its own source has been removed since
+            return
+        found = Found(None, entry.listing(part.review_id, part.key) is not None, found.related, found.doubtful)
+        kept = ("copies", "votes", "added", "score", "set_aside", "alerted")
+        text = text_from(entry, part.copies, part.key) if withdrawn.stayed_with else paper
+        add_listing(entry, part.review_id, text, found, **{name: getattr(part, name) for name in kept})
+        entry.flush()
+        return
+    copies = in_order(
+        (*part.copies, *(copy for copy in home.copies if not (part.copies and copy.upload == LEFT_BEHIND)))
+    )
+    fields = {
+        "copies": copies,
+        "text": entry.keep(text_from(entry, copies, home.key)),
+        "votes": in_order((*part.votes, *home.votes)),
+        "added": min(part.added, home.added),
+    }
+    entry.write(home.model_copy(update=fields), home)
+
+
+def _has_another_source(listing: Listing, source_id: str) -> bool:
+    return any(copy.source != source_id and copy.role != "detail" for copy in listing.copies)
+
+
+def _has_other_votes(listing: Listing, source_id: str) -> bool:
+    return bool(standing(vote for vote in votes_of(listing, "abstract") if vote.source != source_id)) or any(
+        vote.phase == "full-text" and vote.source != source_id for vote in listing.votes
+    )

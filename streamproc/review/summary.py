@@ -1,0 +1,55 @@
+"""The few facts about a paper by which queues are searched and put in order. The store keeps each in a column."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from streamproc.events.decision import Phase
+from streamproc.events.entries import Label, Listing, Stage
+from streamproc.review.agreement import Agreement, agreement, blind_pair
+from streamproc.review.votes import reason_for, standing, votes_of
+
+
+class PaperSummary(NamedTuple):
+    key: str
+    phase: Phase
+    stage: Stage
+    added: float
+    is_pooled: bool
+    """Whether the stopping test counts it: it reached the queue, and no file brought its votes."""
+    label: Label | None = None
+    reason: str = ""
+    """Why its abstract was excluded."""
+    first_read: float | None = None
+    """When its abstract got its first vote."""
+    voter: str | None = None
+    """Who cast the vote that awaits a second."""
+    pair: str | None = None
+    """The two verdicts on its abstract that were given blind, with a space between."""
+
+
+def summary_of(listing: Listing) -> PaperSummary:
+    key, phase, stage, added = listing.key, listing.phase, listing.stage, listing.added.timestamp()
+    if not listing.votes:
+        return PaperSummary(key, phase, stage, added, stage != "filtered")
+    votes = votes_of(listing, "abstract")
+    cast_here = [vote.time.timestamp() for vote in votes if not vote.source]
+    pair = blind_pair(listing, "abstract")
+    return PaperSummary(
+        key,
+        phase,
+        stage,
+        added,
+        is_pooled=not listing.previous and not any(vote.source for vote in standing(votes)),
+        label=listing.label,
+        reason=reason_for(listing) if listing.label == "excluded" else "",
+        first_read=min(cast_here, default=None),
+        voter=standing(votes_of(listing, phase))[0].reviewer if stage == "second_vote" else None,
+        pair=" ".join(pair) if pair else None,
+    )
+
+
+def agreement_of(papers: Iterable[PaperSummary]) -> Agreement:
+    """On their abstracts."""
+    pairs = (paper.pair.partition(" ") for paper in papers if paper.pair)
+    return agreement(Counter((one, other) for one, _, other in pairs))

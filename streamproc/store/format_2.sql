@@ -1,0 +1,55 @@
+-- Format 1's reviews and listings are set aside here. `migration.py` enters them again, and drops these tables.
+DROP TRIGGER listing_changed;
+DROP TRIGGER listing_removed;
+DROP TABLE changes;
+DROP INDEX listings_by_status;
+DROP INDEX listings_by_label_change;
+ALTER TABLE listings RENAME TO listings_1;
+ALTER TABLE reviews RENAME TO reviews_1;
+ALTER TABLE notices RENAME TO notices_1;
+ALTER TABLE outcomes RENAME TO outcomes_1;
+DELETE FROM handles;
+DELETE FROM copies;
+
+-- Each `body` is an event as JSON; the other columns are there to be searched. `part` is an inbox partition.
+CREATE TABLE reviews (id TEXT PRIMARY KEY, part INTEGER NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
+-- A review's sources, stops and dated methods. `kind` is the event's tag.
+CREATE TABLE details (review TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (review, kind, key));
+-- From `key` to `pair`, the columns are those of `review.summary.PaperSummary`.
+CREATE TABLE listings (
+    id INTEGER PRIMARY KEY,
+    review TEXT NOT NULL,
+    key TEXT NOT NULL,
+    phase TEXT NOT NULL,
+    stage TEXT NOT NULL,
+    added REAL NOT NULL,
+    is_pooled INTEGER NOT NULL,
+    label TEXT,
+    reason TEXT NOT NULL,
+    first_read REAL,
+    voter TEXT,
+    pair TEXT,
+    text INTEGER NOT NULL,
+    score REAL,
+    label_change INTEGER NOT NULL,
+    body BLOB NOT NULL,
+    UNIQUE (review, key)
+);
+CREATE INDEX listings_by_stage ON listings (review, phase, stage, score DESC);
+CREATE INDEX listings_by_label_change ON listings (review, label_change) WHERE label_change > 0;
+CREATE INDEX listings_by_first_vote ON listings (review, phase, first_read, voter) WHERE voter IS NOT NULL;
+-- The votes that named reviewers cast on their own and that stand, so that each can find their last.
+CREATE TABLE own_votes (
+    review TEXT, key TEXT, phase TEXT, reviewer TEXT, time REAL NOT NULL, PRIMARY KEY (review, key, phase, reviewer)
+) WITHOUT ROWID;
+CREATE INDEX own_votes_by_reviewer ON own_votes (review, reviewer, phase, time);
+CREATE TABLE withdrawn (review TEXT NOT NULL, source TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (review, source, key));
+ALTER TABLE parked ADD COLUMN source TEXT NOT NULL DEFAULT '';
+CREATE TABLE notices (part INTEGER NOT NULL, handle INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (part, handle, body));
+CREATE TABLE outcomes (part INTEGER, name TEXT, count INTEGER NOT NULL, PRIMARY KEY (part, name)) WITHOUT ROWID;
+CREATE TABLE arrivals (part INTEGER NOT NULL, body BLOB NOT NULL);
+
+INSERT INTO outcomes SELECT 0, name, count FROM outcomes_1;
+DROP TABLE outcomes_1;
+-- The background is of the shared stream alone.
+DELETE FROM background WHERE json_extract(CAST(body AS TEXT), '$.search_of') IS NOT NULL;

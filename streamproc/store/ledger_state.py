@@ -1,0 +1,257 @@
+"""The reviews of one inbox partition: what the ledger stage reads, and where each change lands."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import count
+from typing import assert_never, get_args
+
+import orjson
+
+from streamproc.events.decision import Phase
+from streamproc.events.entries import (
+    Change,
+    Counted,
+    DatedMethod,
+    Listing,
+    Noted,
+    Parked,
+    Returned,
+    ReviewState,
+    Text,
+    Unlisted,
+    Unparked,
+    Withdrawn,
+)
+from streamproc.events.inbox import Arrived, Document, ReviewDeleted
+from streamproc.events.paper import Notice, Paper
+from streamproc.events.source import Source
+from streamproc.events.tagged import dump
+from streamproc.events.team import Stop
+from streamproc.events.wire import decode, digest, encode
+from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint, identifier_handles
+from streamproc.review.state import HeldCopy
+from streamproc.review.summary import PaperSummary, summary_of
+from streamproc.review.votes import standing, votes_of
+from streamproc.store.database import Database
+
+REVIEW_TABLES = ("details", "listings", "copies", "own_votes", "withdrawn", "parked")
+"""Those whose rows each belong to one review, which their column `review` names."""
+
+_HELD = """
+    SELECT copies.review, copies.key, texts.digest, handle
+    FROM handles CROSS JOIN copies ON copies.text = handles.text CROSS JOIN texts ON texts.id = copies.text
+    WHERE handle IN (SELECT value FROM json_each(?)) AND copies.review IN ({reviews})
+    ORDER BY copies.review, copies.key, texts.digest
+"""
+_HELD_BY_SOME = _HELD.format(reviews="SELECT value FROM json_each(?)")
+_HELD_BY_ANY = _HELD.format(reviews="SELECT id FROM reviews WHERE part = ?").replace("AND copies", "AND +copies")
+_COLUMNS = (*PaperSummary._fields[1:], "text", "score", "label_change", "body")
+_NAMES, _VALUES = ", ".join(_COLUMNS), ", ".join("?" * len(_COLUMNS))
+_ADD_LISTING = f"INSERT OR IGNORE INTO listings ({_NAMES}, review, key) VALUES ({_VALUES}, ?, ?)"
+_CHANGE_LISTING = f"UPDATE listings SET ({_NAMES}) = ({_VALUES}) WHERE review = ? AND key = ?"
+_UNUSED_TEXTS = """
+    DELETE FROM texts WHERE id NOT IN (SELECT text FROM copies UNION SELECT text FROM listings)
+    AND digest NOT IN (SELECT atom FROM withdrawn, json_tree(CAST(body AS TEXT)) AS field WHERE field.key = 'text')
+"""
+
+
+@lru_cache(maxsize=32_768)
+def review_from(body: bytes) -> ReviewState:
+    """Every batch reads most reviews, and few have changed."""
+    return decode(ReviewState, body)
+
+
+def as_json(values: Sequence[int] | Sequence[str]) -> str:
+    """For `json_each`, by which a query takes a list."""
+    return orjson.dumps(values).decode()
+
+
+class StoredLedgers:
+    def __init__(self, database: Database, partition: int) -> None:
+        self._db = database
+        self._partition = partition
+        self._text_ids: dict[str, int | None] = {}  # of those just added; this is made anew for each entry
+        self.paper = lru_cache(maxsize=256)(self._paper)  # safe to keep: a digest names one content
+
+    # Reading
+
+    def review(self, review_id: str) -> ReviewState | None:
+        body = self._db.value("SELECT body FROM reviews WHERE id = ?", review_id)
+        return review_from(body) if body else None
+
+    def source(self, review_id: str, source_id: str) -> Source | None:
+        body = self._db.value(
+            "SELECT body FROM details WHERE review = ? AND kind = 'source' AND key = ?", review_id, source_id
+        )
+        return decode(Source, body) if body else None
+
+    def listing(self, review_id: str, key: str) -> Listing | None:
+        body = self._db.value("SELECT body FROM listings WHERE review = ? AND key = ?", review_id, key)
+        return decode(Listing, body) if body else None
+
+    def listings(self, review_id: str, stages: Sequence[str] = ()) -> Iterator[Listing]:
+        """In order of arrival. They are read one at a time, so each may be changed before the next is asked for."""
+        query = (
+            "SELECT id FROM listings WHERE review = ? AND (? OR stage IN (SELECT value FROM json_each(?))) ORDER BY id"
+        )
+        for row in self._db.execute(query, (review_id, not stages, as_json(stages))).fetchall():
+            if body := self._db.value("SELECT body FROM listings WHERE id = ?", *row):
+                yield decode(Listing, body)
+
+    def withdrawn(self, review_id: str, source_id: str) -> list[Withdrawn]:
+        query = "SELECT body FROM withdrawn WHERE review = ? AND source = ? ORDER BY rowid"
+        return [decode(Withdrawn, body) for (body,) in self._db.execute(query, (review_id, source_id))]
+
+    def _paper(self, text: str) -> Paper:
+        return decode(Paper, self._db.value("SELECT body FROM texts WHERE digest = ?", text))
+
+    def held(self, handles: Sequence[int], review_ids: Sequence[str] | None) -> list[HeldCopy]:
+        """Copies that share a handle, in the given reviews or else in all of this partition's."""
+        # Most papers are new, and this question is much quicker than the full one.
+        if not self._db.value(f"SELECT 1 FROM handles WHERE handle IN ({','.join('?' * len(handles))})", *handles):
+            return []
+        query, scope = (_HELD_BY_ANY, self._partition) if review_ids is None else (_HELD_BY_SOME, as_json(review_ids))
+        rows = self._db.execute(query, (as_json(handles), scope)).fetchall()
+        if len(rows) > BLOCK_LIMIT and review_ids is not None:  # a handle that many share says little, and costs much
+            places: defaultdict[tuple[str, int], Iterator[int]] = defaultdict(count)
+            rows = [row for row in rows if next(places[row[0], row[3]]) < BLOCK_LIMIT]
+        return list(dict.fromkeys(HeldCopy(*row[:3]) for row in rows))
+
+    def notices(self, handles: Sequence[int]) -> list[Notice]:
+        query = "SELECT DISTINCT body FROM notices WHERE part = ? AND handle IN (SELECT value FROM json_each(?))"
+        rows = self._db.execute(f"{query} ORDER BY body", (self._partition, as_json(handles))) if handles else ()
+        return [decode(Notice, body) for (body,) in rows]
+
+    def parked(self, review_id: str, source_id: str) -> list[str]:
+        query = "SELECT body FROM parked WHERE review = ? AND source = ? ORDER BY rowid"
+        return [decode(Parked, body).item for (body,) in self._db.execute(query, (review_id, source_id))]
+
+    def counted_to(self, source: str) -> int:
+        return self._db.position(f"counted {source}")
+
+    # Writing
+
+    def apply(self, change: Change) -> None:
+        execute = self._db.execute
+        match change:
+            case Listing():
+                self._put_listing(change)
+            case Text():
+                self._put_text(change)
+            case ReviewState():
+                execute("REPLACE INTO reviews VALUES (?, ?, ?)", (change.id, self._partition, encode(change)))
+            case Unlisted():
+                self._unindex(change.review_id, change.key)
+                execute("DELETE FROM listings WHERE review = ? AND key = ?", (change.review_id, change.key))
+            case Source() | Stop() | DatedMethod():
+                self._put_detail(change)
+            case Withdrawn() | Returned() | Parked() | Unparked():
+                self._set_aside(change)
+            case Noted() | Counted() | Arrived() | Document():
+                self._put_shared(change)
+            case ReviewDeleted():
+                self._delete(change.review_id)
+            case _:
+                assert_never(change)
+
+    def index(self, copy: HeldCopy) -> None:
+        self._db.execute("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", (self._text_id(copy.text), *copy[:2]))
+
+    def index_texts_again(self) -> None:
+        for text_id, body in self._db.execute("SELECT id, body FROM texts"):
+            self._put_handles(text_id, Fingerprint(decode(Paper, body)).handles)
+
+    def _put_text(self, text: Text) -> None:
+        added = self._db.execute("INSERT OR IGNORE INTO texts (digest, body) VALUES (?, ?)", (text.digest, text.body))
+        if added.rowcount:
+            self._text_ids[text.digest] = added.lastrowid
+            self._put_handles(added.lastrowid, text.handles or Fingerprint(decode(Paper, text.body)).handles)
+
+    def _put_handles(self, text_id: int | None, handles: Sequence[int]) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO handles VALUES (?, ?)", [(handle, text_id) for handle in handles])
+
+    def _text_id(self, text: str) -> int | None:
+        return self._text_ids.get(text) or self._db.value("SELECT id FROM texts WHERE digest = ?", text)
+
+    def _put_listing(self, listing: Listing) -> None:
+        execute, place = self._db.execute, (listing.review_id, listing.key)
+        score = listing.score.value if listing.score else None
+        row = (
+            *summary_of(listing)[1:],
+            self._text_id(listing.text),
+            score,
+            listing.label_change,
+            dump(listing),
+            *place,
+        )
+        if not execute(_ADD_LISTING, row).rowcount:
+            self._unindex(*place)
+            execute(_CHANGE_LISTING, row)
+        for copy in listing.copies:
+            self.index(HeldCopy(*place, copy.text))
+        if any(vote.reviewer and not vote.source for vote in listing.votes):
+            votes = (vote for phase in get_args(Phase) for vote in standing(votes_of(listing, phase)))
+            rows = [(*place, vote.phase, vote.reviewer, vote.time.timestamp()) for vote in votes if not vote.source]
+            self._db.executemany("INSERT INTO own_votes VALUES (?, ?, ?, ?, ?)", rows)
+
+    def _unindex(self, review_id: str, key: str) -> None:
+        listing = self.listing(review_id, key)
+        rows = [(self._text_id(text), review_id, key) for text in listing.texts] if listing else []
+        self._db.executemany("DELETE FROM copies WHERE text = ? AND review = ? AND key = ?", rows)
+        self._db.execute("DELETE FROM own_votes WHERE review = ? AND key = ?", (review_id, key))
+
+    def _put_detail(self, detail: Source | Stop | DatedMethod) -> None:
+        match detail:
+            case Source():
+                place = "source", detail.id
+            case Stop():
+                place = "stop", str(detail.time.timestamp()) + str(detail.first.timestamp())
+            case DatedMethod():
+                place = "method", str(detail.number)
+        upsert = "INSERT INTO details VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
+        self._db.execute(upsert, (detail.review_id, *place, encode(detail)))
+
+    def _set_aside(self, change: Withdrawn | Returned | Parked | Unparked) -> None:
+        execute, place = self._db.execute, (change.review_id, change.source_id)
+        match change:
+            case Withdrawn():
+                execute("REPLACE INTO withdrawn VALUES (?, ?, ?, ?)", (*place, change.listing.key, dump(change)))
+            case Returned():
+                execute("DELETE FROM withdrawn WHERE review = ? AND source = ?", place)
+            case Parked():
+                row = (*place, digest(change.item), encode(change))
+                execute("INSERT OR IGNORE INTO parked (review, source, digest, body) VALUES (?, ?, ?, ?)", row)
+            case Unparked():
+                execute("DELETE FROM parked WHERE review = ? AND source = ?", place)
+
+    def _put_shared(self, change: Noted | Counted | Arrived | Document) -> None:
+        database, part = self._db, self._partition
+        match change:
+            case Noted(notice=notice):
+                rows = [(part, handle, encode(notice)) for handle in identifier_handles(notice.doi, notice.pmid)]
+                database.executemany("INSERT OR IGNORE INTO notices VALUES (?, ?, ?)", rows)
+            case Counted():
+                add = "INSERT INTO outcomes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count"
+                database.executemany(add, [(part, *outcome) for outcome in change.outcomes.items()])
+                for source, offset in change.offsets.items():
+                    database.advance(f"counted {source}", offset)
+            case Arrived():
+                database.execute("INSERT INTO arrivals VALUES (?, ?)", (part, dump(change)))
+            case Document(body=None):
+                database.execute("DELETE FROM documents WHERE kind = ? AND key = ?", (change.kind, change.key))
+            case Document():
+                upsert = "INSERT INTO documents VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
+                database.execute(upsert, (change.kind, change.key, change.body))
+
+    def _delete(self, review_id: str) -> None:
+        """With `secure_delete`, SQLite overwrites what it frees."""
+        execute, usual = self._db.execute, self._db.value("PRAGMA secure_delete")
+        execute("PRAGMA secure_delete = ON")
+        for table in REVIEW_TABLES:
+            execute(f"DELETE FROM {table} WHERE review = ?", (review_id,))
+        execute("DELETE FROM alerts WHERE json_extract(CAST(body AS TEXT), '$.review_id') = ?", (review_id,))
+        execute(_UNUSED_TEXTS)
+        execute("DELETE FROM handles WHERE text NOT IN (SELECT id FROM texts)")
+        execute(f"PRAGMA secure_delete = {usual}")
+        self._text_ids.clear()

@@ -1,0 +1,21 @@
+"""Phrases that messages, pages and reports share."""
+
+from collections.abc import Sequence
+from datetime import date
+
+_NAMED = 5
+_TITLE_LETTERS = 80
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def day(time: date) -> str:
+    return f"{time.day} {time:%B %Y}"
+
+
+def some_titles(titles: Sequence[str]) -> str:
+    """The first few, each in quotation marks, and how many more there are."""
+    named = "; ".join(f"“{title:.{_TITLE_LETTERS}}”" for title in titles[:_NAMED])
+    return f"{named}; and {len(titles) - _NAMED:,} more" if len(titles) > _NAMED else named
