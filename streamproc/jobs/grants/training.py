@@ -125,5 +125,5 @@ def _held_out_scores(examples: Shortlists, settings: RankerSettings, seed: int) 
 def _caveat(precision: float) -> str:
     return (
         f"Too few sure links to confirm a precision of {precision:.0%}, so only very sure links are made. "
-        "Train on more papers with known grants, or check the best links with --top."
+        "Train on more papers with known grants, or have a person check each paper's best links."
     )
