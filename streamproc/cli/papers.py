@@ -11,6 +11,7 @@ from streamproc.cli.files import readings
 from streamproc.cli.opening import reading, writing
 from streamproc.cli.output import (
     Columns,
+    Encoding,
     Format,
     FormatOption,
     PaperFormat,
@@ -86,6 +87,7 @@ def ingest(
     searched: sources.Searched = None,
     method: sources.SearchMethod = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Publish papers to the shared stream, or to one review, and print a receipt."""
     from streamproc.imports.ingest import ingest
@@ -98,7 +100,7 @@ def ingest(
     for path in files:
         path.stat()  # a misspelt name stops the command before anything is published
     with writing(context) as runner:
-        inputs = [InputFile.at(path, runner.observer) for path in files]
+        inputs = [InputFile.at(path, runner.observer, encoding) for path in files]
         try:
             if review_id is None:
                 receipts = ingest(runner, inputs)
@@ -196,12 +198,13 @@ def score(
         float | None, typer.Option(min=0, max=1, help="Instead of each review's threshold. 0 prints every pair.")
     ] = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Score a file with today's models, and store nothing."""
     from streamproc.desk.scores import scores
 
     with reading(context) as runner:
-        found = scores(runner.store, (one.paper for one in readings([file])), review_id, min_score)
+        found = scores(runner.store, (one.paper for one in readings([file], encoding)), review_id, min_score)
         show_events(format, found, SCORE_COLUMNS)
 
 

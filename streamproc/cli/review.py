@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamproc.cli.opening import reading, writing
-from streamproc.cli.output import Columns, Format, FormatOption, say, show, show_fields
+from streamproc.cli.output import Columns, Encoding, Format, FormatOption, say, show, show_fields
 from streamproc.cli.receipts import show_receipts
 from streamproc.errors import UserError
 from streamproc.wording import counted
@@ -66,6 +66,7 @@ def add(
     follow: Follow = None,
     full_text: FullText = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Create a review, or add to one."""
     from streamproc.desk.reviews import describe_review
@@ -80,7 +81,11 @@ def add(
     with writing(context) as runner:
         runner.catch_up()
         given: dict[Holding, list[Path] | None] = {"included": included, "excluded": excluded, "decisions": decisions}
-        files = [OwnFile(InputFile.at(path, runner.observer), holds) for holds in given for path in given[holds] or ()]
+        files = [
+            OwnFile(InputFile.at(path, runner.observer, encoding), holds)
+            for holds in given
+            for path in given[holds] or ()
+        ]
         if receipts := add_review(runner, described, files):
             show_receipts(format, receipts, with_decisions=True)
     say(f"Review {review_id!r} is saved.")
@@ -93,6 +98,7 @@ def import_(
     recall_target: Target = None,
     model: ModelName = None,
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """One review a file, named after the file, with decisions from its labels."""
     from streamproc.desk.reviews import describe_review
@@ -110,7 +116,9 @@ def import_(
         for name, path in named.items():
             described = describe_review(name, settings={"recall_target": recall_target, "model": model})
             try:
-                receipts += add_review(runner, described, [OwnFile(InputFile.at(path, runner.observer), "decisions")])
+                receipts += add_review(
+                    runner, described, [OwnFile(InputFile.at(path, runner.observer, encoding), "decisions")]
+                )
             except UserError as error:  # one bad file must not keep the other reviews out
                 failures.append(str(error))
     if receipts:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamproc.cli.opening import reading, writing
-from streamproc.cli.output import Format, FormatOption, say, show
+from streamproc.cli.output import Encoding, Format, FormatOption, say, show
 from streamproc.cli.receipts import show_receipts
 
 if TYPE_CHECKING:
@@ -91,6 +91,7 @@ def replace(
     source_id: SourceId,
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     format: FormatOption = Format.TABLE,
+    encoding: Encoding = None,
 ) -> None:
     """Put a corrected file in a source's place."""
     from streamproc.imports.receipts import InputFile
@@ -99,7 +100,7 @@ def replace(
     with writing(context) as runner:
         runner.settle()
         runner.catch_up()
-        receipt = replace_source(runner, review_id, source_id, InputFile.at(file, runner.observer))
+        receipt = replace_source(runner, review_id, source_id, InputFile.at(file, runner.observer, encoding))
     show_receipts(format, [receipt], with_decisions=bool(receipt.decisions))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from streamproc.events.feed import Feed
 from streamproc.formats.records import Item
+from streamproc.formats.summary import FileSummary
 
 DAY = timedelta(days=1)
 _WINDOW = timedelta(days=7)
@@ -36,6 +37,8 @@ class Batch(NamedTuple):
     marks: tuple[str, ...] = ()
     """They join `Run.marks` once the whole batch is durable, for a source that does not go by dates alone."""
     is_file: bool = False
+    summary: FileSummary | None = None
+    """Of a file that a person saved, for its receipt."""
 
 
 class Window(NamedTuple):

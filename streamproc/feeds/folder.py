@@ -27,7 +27,8 @@ def batches(run: Run) -> Iterator[Batch]:
         except FileNotFoundError:  # moved away since it was listed
             continue
         if is_at_rest:  # one that is still being written waits for the next run
-            yield Batch(name, read(path), marks=(mark,), is_file=True)
+            records = read(path)
+            yield Batch(name, records, marks=(mark,), is_file=True, summary=records.summary)
 
 
 def _files(folder: Path) -> Iterator[Path]:

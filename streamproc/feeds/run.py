@@ -92,7 +92,7 @@ class FeedRun:
             except UserError as error:  # what came before it is good, and gets its receipt
                 faults.append(error)
 
-        receipts = self._bring_in(InputFile(name, news()))
+        receipts = self._bring_in(InputFile(name, news(), batch.summary))
         self._receipts += (receipt for receipt in receipts if receipt.read)
         self._brought += sum(receipt.new + receipt.seen_before for receipt in receipts)
         self._errors += faults

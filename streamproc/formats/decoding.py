@@ -113,12 +113,11 @@ def _end_of_utf8(block: bytes) -> int:
 def _mixed(line: int) -> FormatError:
     return FormatError(
         f"line {line} is in another encoding than the rest, as when two exports are joined: "
-        "give each export on its own, or name the encoding (--encoding)"
+        "give each export on its own, or name the encoding"
     )
 
 
 def _not_in(encoding: str, line: int) -> FormatError:
     return FormatError(
-        f"line {line} is not in the encoding {encoding}: "
-        "give each export on its own, or name the right encoding (--encoding)"
+        f"line {line} is not in the encoding {encoding}: give each export on its own, or name the right encoding"
     )

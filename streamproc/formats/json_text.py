@@ -18,7 +18,7 @@ Value = tuple[int, Any, int]
 MAX_VALUES = 3_000_000
 """In one line or document. Each takes up to 200 bytes of memory, however short it is to write."""
 
-_NOT_UTF8 = "it is not UTF-8: save the file as that, or name its encoding (--encoding)"
+_NOT_UTF8 = "it is not UTF-8: save the file as that, or name its encoding"
 _OBJECT_ON_A_LINE = re.compile(rb'^\{ ?".*\}[ \t\r]*$', re.M)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _ARRAY_MARKS = re.compile(r"[\s,\[\]]*")

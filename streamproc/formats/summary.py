@@ -53,7 +53,7 @@ class FileSummary:
         if self.guessed_encoding:
             warnings.append(
                 f"It is not Unicode, and its encoding was guessed as {self.guessed_encoding}. "
-                "If letters look wrong, name the right encoding (--encoding)."
+                "If letters look wrong, give the file again and name its encoding."
             )
         if self.skipped_sheets:
             warnings.append(f"Sheets without papers were passed over: {excerpt(', '.join(self.skipped_sheets))}.")

@@ -25,7 +25,7 @@ def ingest(runner: Runner, files: Iterable[InputFile]) -> list[Receipt]:
             publish_in_lots(runner, reader.events(file, receipt))
         except UserError as error:  # such as a file that is cut off: what came before that is good
             failures.append(str(error))
-        receipt.close()
+        receipt.close(file.summary)
     if failures:
         raise IncompleteImportError(failures, receipts)
     return receipts

@@ -127,7 +127,7 @@ class OwnFileReader:
             self._make_source(own, read, hashes, rows, clashes)
         elif own.replaces:
             raise UserError(f"{own.file.name} holds no papers, so it replaces nothing.")
-        read.receipt.close()
+        read.receipt.close(own.file.summary)
         return read
 
     def _records(self, own: OwnFile, read: ReadFile) -> Iterator[tuple[Paper, Sequence[Vote]]]:

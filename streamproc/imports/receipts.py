@@ -12,6 +12,7 @@ from streamproc.events.paper import Notice
 from streamproc.events.topics import Topic
 from streamproc.formats.reading import read
 from streamproc.formats.records import Item, Unreadable
+from streamproc.formats.summary import FileSummary
 from streamproc.identity.fingerprint import identifier_handles
 from streamproc.review.stages import is_kept
 from streamproc.runners.runner import Observer
@@ -28,12 +29,15 @@ class InputFile(NamedTuple):
 
     name: str
     items: Iterable[Item]
+    summary: FileSummary | None = None
+    """If they come from a file, what reading it showed. It is complete once `items` are used up."""
 
     @classmethod
-    def at(cls, path: Path, observer: Observer, name: str | None = None) -> Self:
-        name = (name or path.name).encode(errors="replace").decode()
+    def at(cls, path: Path, observer: Observer, encoding: str | None = None) -> Self:
+        name = path.name.encode(errors="replace").decode()
         size = path.stat().st_size if path.is_file() else 0
-        return cls(name, read(path, lambda done: observer.progressed(f"Reading {name}", done, size)))
+        records = read(path, lambda done: observer.progressed(f"Reading {name}", done, size), encoding)
+        return cls(name, records, records.summary)
 
 
 class Problem(NamedTuple):
@@ -58,6 +62,8 @@ class Receipt:
     problems: list[Problem] = field(default_factory=list)
     """The first of the unreadable records. All of them are dead letters."""
     notes: list[str] = field(default_factory=list)
+    file: FileSummary | None = None
+    """The file's format and first titles, and how many of its papers have an abstract, a year and a DOI."""
 
     @property
     def read(self) -> int:
@@ -81,7 +87,10 @@ class Receipt:
             self.problems.append(Problem(origin, record.cause))
         return DeadLetter.of(topic, origin, record.cause, record.excerpt.encode(), now, whole=False)
 
-    def close(self) -> None:
+    def close(self, file: FileSummary | None) -> None:
+        if file and file.format:
+            self.file = file
+            self.notes += file.warnings()
         if self.notices:
             self.notes.append(
                 f"{counted(self.notices, 'notice')}, {self.notices_about_includes:,} about your includes."

@@ -70,7 +70,9 @@ class JobFile:
         from streamproc.events.paper import Notice
         from streamproc.imports.receipts import InputFile
 
-        return (one for one in InputFile.at(self._path, self._observer).items if not isinstance(one, Notice))
+        file = InputFile.at(self._path, self._observer, self._encoding)
+        self._summary = file.summary or self._summary
+        return (one for one in file.items if not isinstance(one, Notice))
 
     def _readable(self, found: Iterable["T | Unreadable"]) -> Iterator[T]:
         from streamproc.formats.records import Unreadable
@@ -85,6 +87,8 @@ class JobFile:
             raise UserError(self._problems[0] if self._problems else f"{self._path.name} has no records.")
         if self._whole and self._problems:
             raise UserError(f"{self._problems[0]}. Nothing was replaced: mend the file, or leave out --replace.")
+        if self._whole and self._summary.may_be_cut_off:
+            raise UserError(f"{self._path.name} may be cut off. Nothing was replaced: mend it, or leave out --replace.")
         for warning in self._summary.warnings():
             say(f"note: {self._path.name}: {warning}")
         for problem in self._problems[:_SHOWN]:

@@ -22,7 +22,7 @@ from streamproc.report.versions import freeze, numbers
 from streamproc.review.batches import Batch
 from streamproc.web.pages import feeds, imports, papers, report, settings, sources
 from streamproc.web.sessions import Sessions
-from streamproc.web.visit import Visit, address_of, token_of
+from streamproc.web.visit import Text, Visit, address_of, token_of
 
 router = APIRouter(prefix="/api")
 
@@ -191,8 +191,9 @@ def add_file(
     search: imports.SearchFields,
     holding: imports.HoldingField = "search",
     only_likely: imports.Switch = False,
+    encoding: Text = "",
 ) -> Receipt:
-    return imports.receive(visit, review_id, [file], holding, only_likely, search)[0]
+    return imports.receive(visit, review_id, [file], holding, only_likely, search, encoding)[0]
 
 
 @router.get("/reviews/{review_id}/sources")
@@ -217,8 +218,8 @@ def restore_source(visit: Visit, review_id: str, source_id: str) -> dict[str, st
 
 
 @router.post("/reviews/{review_id}/sources/{source_id}/replace")
-def replace_source(visit: Visit, review_id: str, source_id: str, file: imports.File) -> Receipt:
-    return sources.replaced(visit, review_id, source_id, file)
+def replace_source(visit: Visit, review_id: str, source_id: str, file: imports.File, encoding: Text = "") -> Receipt:
+    return sources.replaced(visit, review_id, source_id, file, encoding)
 
 
 @router.get("/reviews/{review_id}/counts")

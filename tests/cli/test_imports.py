@@ -131,3 +131,25 @@ def test_explain_tells_of_a_record_that_could_not_be_read(laptop):
         "unreadable",
         "never_arrived",
     ]
+
+
+@pytest.mark.parametrize("command", [("ingest",), ("ingest", "--review", "r"), ("review", "add", "r", "--included")])
+def test_a_receipt_shows_what_was_read_and_what_may_be_wrong(laptop, command):
+    laptop.run("review", "add", "r")
+    half = "TY  - JOUR\nTI  - Müller über Größe\nPY  - 2020\nER  -\nTY  - JOUR\nTI  - Übungen für Ält"
+    (path := laptop.folder / "half.ris").write_bytes(half.encode("cp1252"))
+    (receipt,) = laptop.rows(*command, path)
+    assert (receipt["read"], receipt["file"]["format"], receipt["file"]["with_year"]) == (2, "RIS", 1)
+    assert receipt["file"]["titles"] == ["Müller über Größe", "Übungen für Ält"]
+    assert "may be cut off" in receipt["notes"][0]
+    assert f"guessed as {receipt['file']['guessed_encoding']}." in receipt["notes"][1]
+
+
+def test_a_named_encoding_overrides_the_guess_and_takes_garbled_copies_back(laptop):
+    laptop.run("review", "add", "r")
+    (path := laptop.folder / "greek.csv").write_bytes("title,year\nΆσκηση,2020\n".encode("iso8859-7"))
+    (wrong,) = laptop.rows("ingest", path, "--review", "r", "--encoding", "cp1251")
+    (right,) = laptop.rows("source", "replace", "r", wrong["source_id"], path, "--encoding", "iso8859-7")
+    assert (right["file"]["titles"], right["file"]["guessed_encoding"]) == (["Άσκηση"], "")
+    assert [row["paper"]["title"] for row in laptop.rows("recommendations", "--review", "r")] == ["Άσκηση"]
+    assert laptop.rows("convert", path, "--encoding", "iso8859-7")[0]["title"] == "Άσκηση"

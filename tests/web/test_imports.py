@@ -60,3 +60,18 @@ def test_decisions_that_were_taken_back_return_with_their_file(desk):
     drop(desk, FALLS.read_bytes(), holding="decisions")
     assert desk.counts() == {"included": 6, "excluded": 2}
     assert [(one["id"], one["state"]) for one in desk.ok("GET", SOURCES)] == [(source["id"], "active")]
+
+
+def test_the_page_and_the_api_take_an_encoding_and_show_what_was_read(falls):
+    content, data = "Name,Title\nKim,Καθηγήτρια <1>\n".encode("cp1253"), {"encoding": "cp1253"}
+    page = lxml.html.fromstring(
+        falls.post("/reviews/falls/imports", files={"files": ("staff", content)}, data=data).text
+    )
+    (read_as,) = page.find_class("read-as")
+    assert read_as.xpath("p/text()") == ["Read as CSV: 0% with an abstract, 0% with a year, 0% with a DOI."]
+    assert read_as.xpath("ul/li/text()") == ["Καθηγήτρια <1>"]
+    assert "Check that these are papers" in page.find_class("notice")[0].text
+    receipt = falls.ok("POST", f"{REVIEW}/imports", files={"file": ("staff", content)}, data=data)
+    assert receipt["file"]["titles"] == ["Καθηγήτρια <1>"]
+    refused = falls.post(f"{REVIEW}/imports", files={"file": ("staff", content)}, data={"encoding": "klingon"})
+    assert (refused.status_code, "not a known encoding" in refused.text) == (400, True)

@@ -52,24 +52,32 @@ def add(
     search: SearchFields,
     holding: HoldingField = "search",
     only_likely: Switch = False,
+    encoding: Text = "",
 ) -> Response:
     try:
-        return page(visit, review_id, receipts=receive(visit, review_id, files, holding, only_likely, search))
+        return page(visit, review_id, receipts=receive(visit, review_id, files, holding, only_likely, search, encoding))
     except IncompleteImportError as error:
         return page(visit, review_id, 400, receipts=[one for one in error.receipts if one.read], failures=error.causes)
 
 
 def receive(
-    visit: Visitor, review_id: str, files: list[UploadFile], holding: Holding, only_likely: bool, search: SearchDetails
+    visit: Visitor,
+    review_id: str,
+    files: list[UploadFile],
+    holding: Holding,
+    only_likely: bool,
+    search: SearchDetails,
+    encoding: str,
 ) -> list[Receipt]:
-    own = [OwnFile(uploaded(file), holding, only_likely, search) for file in files]
+    own = [OwnFile(uploaded(file, encoding), holding, only_likely, search) for file in files]
     with visit.desk.runner() as runner:
         return add_files(settled(runner), visit.desk.review(review_id).id, own, importer(visit))
 
 
-def uploaded(file: UploadFile) -> InputFile:
+def uploaded(file: UploadFile, encoding: str) -> InputFile:
     name = (file.filename or "upload")[:200]
-    return InputFile(name, read_bytes(file.file.read(), name))
+    records = read_bytes(file.file.read(), name, encoding or None)
+    return InputFile(name, records, records.summary)
 
 
 def importer(visit: Visitor) -> Importer:

@@ -45,8 +45,8 @@ def restore(visit: Visit, review_id: str, source_id: str) -> Response:
 
 
 @router.post("/replace")
-def replace(visit: Visit, review_id: str, source_id: str, file: imports.File) -> Response:
-    return imports.page(visit, review_id, receipts=[replaced(visit, review_id, source_id, file)])
+def replace(visit: Visit, review_id: str, source_id: str, file: imports.File, encoding: Text = "") -> Response:
+    return imports.page(visit, review_id, receipts=[replaced(visit, review_id, source_id, file, encoding)])
 
 
 def set_removed(visit: Visitor, review_id: str, source_id: str, removed: bool) -> str:
@@ -59,10 +59,10 @@ def set_removed(visit: Visitor, review_id: str, source_id: str, removed: bool) -
     return words
 
 
-def replaced(visit: Visitor, review_id: str, source_id: str, file: imports.File) -> Receipt:
+def replaced(visit: Visitor, review_id: str, source_id: str, file: imports.File, encoding: str) -> Receipt:
     with visit.desk.runner() as runner:
         return replace_source(
-            imports.settled(runner), review_id, source_id, imports.uploaded(file), imports.importer(visit)
+            imports.settled(runner), review_id, source_id, imports.uploaded(file, encoding), imports.importer(visit)
         )
 
 
