@@ -5,16 +5,17 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from streamproc.events.entries import ReviewState
 from streamproc.events.model import Neighbour
 from streamproc.events.paper import Paper
+from streamproc.learning.terms import TermWeights
 from streamproc.review.batches import batches
 from streamproc.review.stages import abstract_stage
 from streamproc.review.summary import PaperSummary
 from streamproc.screening.ranking import Ranker, mixed_order, teaches_topic
 from streamproc.store.ledgers import Ledgers
+from streamproc.text.vectors import Reading, TextOptions, read
 
 FRONT = 1_000
 """How many papers a ranking puts in order: more than a team reads before the next."""
@@ -30,20 +31,23 @@ class Likeness:
 
     def __init__(self, includes: Sequence[Paper], others: Sequence[Paper]) -> None:
         self._includes = includes
-        self._words = TfidfVectorizer(stop_words="english", sublinear_tf=True, token_pattern=r"[^\W\d]{3,}")
-        # The last text keeps the vocabulary from being empty, which would be an error.
-        vectors = self._words.fit_transform([*map(_text, (*includes, *others)), "paper"])
-        self._vectors, rest = vectors[: len(includes)], vectors[len(includes) :]
-        lead = np.asarray(self._vectors.mean(axis=0) - rest.mean(axis=0)).ravel()
-        lead[self._vectors.getnnz(axis=0) < 2] = 0
+        words, other_words = _read(includes), _read(others).vectors
+        self._weights = TermWeights.learn([words.vectors, other_words])
+        self._vectors, rest = self._weights.rows([words.vectors]), self._weights.rows([other_words])
+        lead = self._vectors.sum(axis=0) / max(len(includes), 1) - rest.sum(axis=0) / max(len(others), 1)
+        lead[np.bincount(self._vectors.indices, minlength=len(lead)) < 2] = 0
         best = np.argsort(-lead, kind="stable")[:_TERMS]
-        self.terms: list[str] = self._words.get_feature_names_out()[best[lead[best] > 0]].tolist()
+        telling = self._weights.terms[best[lead[best] > 0]]
+        first_uses = np.array([np.argmax(words.vectors.terms == term) for term in telling], int)
+        self.terms = [word for (word,) in words.words(words.vectors.rows[first_uses], first_uses[:, None])]
         """The words that best tell the includes from other papers."""
 
     def nearest(self, paper: Paper) -> list[Neighbour]:
-        cosines = self._vectors @ self._words.transform([_text(paper)]).toarray()[0]
+        cosines = self._vectors @ self._weights.rows([_read([paper]).vectors]).toarray()[0]
         ranked = ((self._includes[row], cosines[row]) for row in np.argsort(-cosines, kind="stable"))
-        found = (Neighbour(id=one.id, title=one.title, similarity=cosine) for one, cosine in ranked if cosine > _FAINT)
+        found = (
+            Neighbour(id=one.id, title=one.title, similarity=float(cosine)) for one, cosine in ranked if cosine > _FAINT
+        )
         return list(islice((near for near in found if near["id"] != paper.id), _NEAREST))
 
 
@@ -101,5 +105,6 @@ class QueueRanker:
         return self._likeness
 
 
-def _text(paper: Paper) -> str:
-    return f"{paper.title} {paper.abstract}"
+def _read(papers: Sequence[Paper]) -> Reading:
+    """As whole words, since the words that tell the includes apart are marked on the page."""
+    return read([(paper.title, paper.abstract) for paper in papers], TextOptions(word_forms="words"))

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from streamproc.screening.terms import HASH_BITS, Field, find, hashes
+from streamproc.learning.tfidf import find, idf
+from streamproc.screening.terms import HASH_BITS, Field, hashes
 
 SHARES = {
     Field.WORDS: 0.42,
@@ -37,7 +38,7 @@ class Vocabulary:
         self.fields = self.terms >> HASH_BITS
         self.word_count = int(np.count_nonzero(self.fields == Field.WORDS))
         self.papers = sum(part.shape[0] for part in counts)
-        self.idf = _idf(self.uses, self.papers)
+        self.idf = idf(self.uses, self.papers)
 
     def vectors(self, counts: sparse.csr_array) -> sparse.csr_array:
         """Tf-Idf of the known terms, at unit length in each field; then a column a field, 1 if the paper has it."""
@@ -128,9 +129,5 @@ def _spellings(vocabulary: Vocabulary, words: Iterable[str]) -> sparse.csr_array
     )
     rows = np.repeat(np.arange(len(padded), dtype=np.int32), lengths)
     uses = np.minimum(np.bincount(grams, vocabulary.uses[rows]), vocabulary.papers)
-    weights = _idf(uses, vocabulary.papers)[grams] / vocabulary.idf[rows]
+    weights = idf(uses, vocabulary.papers)[grams] / vocabulary.idf[rows]
     return sparse.csr_array((weights, (rows, grams)), (len(padded), len(places)))
-
-
-def _idf(uses: NDArray[np.int64], papers: int) -> NDArray[np.float32]:
-    return (1 + np.log((1 + papers) / (1 + uses))).astype(np.float32)

@@ -14,9 +14,10 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, lsqr
 
 from streamproc.events.paper import Paper
+from streamproc.learning.tfidf import find
 from streamproc.screening.features import Pool, Vocabulary
 from streamproc.screening.ridge import standardised
-from streamproc.screening.terms import HASH_BITS, Field, count_terms, find
+from streamproc.screening.terms import HASH_BITS, Field, count_terms
 
 SHIPPED = files("streamproc.screening") / "prior.npz"
 

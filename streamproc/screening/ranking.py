@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from streamproc.events.paper import Paper
+from streamproc.learning.fitting import logistic_loss, minimise
 from streamproc.screening.features import Pool, heft_of
 from streamproc.screening.prior import Prior, shipped_prior
 from streamproc.screening.ridge import ridge_scores, standardised
@@ -125,12 +126,12 @@ class Ranker:
 
 def _logistic_scores(pool: Pool, rows: NDArray[np.intp], included: NDArray[np.bool_]) -> NDArray[np.float64]:
     """NICE's recipe: logistic regression on the Tf-Idf of the words in titles and abstracts."""
-    from sklearn.linear_model import LogisticRegression
-
-    words = pool.vocabulary.word_count
-    model = LogisticRegression(class_weight="balanced", max_iter=1_000).fit(pool.vectors[rows][:, :words], included)
-    weights = np.pad(model.coef_[0].astype(np.float32), (0, pool.vectors.shape[1] - words))
-    return np.asarray(pool.vectors @ weights + model.intercept_, np.float64)
+    words = pool.vectors[:, : pool.vocabulary.word_count]
+    signals = sparse.hstack([words[rows], np.ones((len(rows), 1))], "csr")
+    balanced = len(rows) / 2 / np.where(included, included.sum(), (~included).sum())
+    penalties = np.append(np.ones(words.shape[1]), 0)  # scikit-learn's default, which leaves the intercept free
+    weights = minimise(logistic_loss(signals, included.astype(float), balanced), np.zeros(len(penalties)), penalties)
+    return np.asarray(words @ weights[:-1] + weights[-1], np.float64)
 
 
 def mixed_order(best_first: NDArray[np.intp], seed: int, share: float = 0.2) -> NDArray[np.intp]:

@@ -55,14 +55,6 @@ def hashes(texts: Iterable[str]) -> NDArray[np.int64]:
     return np.fromiter((crc32(text.encode(errors="replace")) for text in texts), np.int64) % ((1 << HASH_BITS) - 1)
 
 
-def find(terms: NDArray[np.int32], wanted: NDArray[np.int32]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """The places in the sorted `terms` of those `wanted` that are there, and which those are."""
-    places = np.searchsorted(terms, wanted).astype(np.int32)
-    known = places < len(terms)
-    known[known] = terms[places[known]] == wanted[known]
-    return places[known], known
-
-
 def _entries(papers: Sequence[Paper]) -> dict[Field, Sequence[Sequence[str]]]:
     return {
         Field.SUBJECTS: [(*paper.keywords, *paper.topics, *paper.pico) for paper in papers],

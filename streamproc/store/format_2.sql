@@ -53,3 +53,7 @@ INSERT INTO outcomes SELECT 0, name, count FROM outcomes_1;
 DROP TABLE outcomes_1;
 -- The background is of the shared stream alone.
 DELETE FROM background WHERE json_extract(CAST(body AS TEXT), '$.search_of') IS NOT NULL;
+
+ALTER TABLE shelf RENAME TO job_records;
+DROP INDEX shelf_in_order;
+CREATE INDEX job_records_in_order ON job_records (kind, id);

@@ -21,7 +21,7 @@ class JobRecords:
         for record in records:
             for kept in (decode(JobRecord, line) for line in record.value.splitlines()):
                 if kept.body is None:
-                    self._db.execute("DELETE FROM shelf WHERE kind = ? AND key = ?", (kept.kind, kept.key))
+                    self._db.execute("DELETE FROM job_records WHERE kind = ? AND key = ?", (kept.kind, kept.key))
                 else:
                     self._put(kept.kind, kept.key, kept.body)
 
@@ -29,12 +29,12 @@ class JobRecords:
         topic = records[0].topic
         for record in records[-RECENT:]:
             self._put(topic, record.key.decode(errors="replace"), record.value)
-        cut = "SELECT id FROM shelf WHERE kind = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2"
-        self._db.execute(f"DELETE FROM shelf WHERE kind = ?1 AND id <= ({cut})", (topic, RECENT))
+        cut = "SELECT id FROM job_records WHERE kind = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2"
+        self._db.execute(f"DELETE FROM job_records WHERE kind = ?1 AND id <= ({cut})", (topic, RECENT))
 
     def items(self, kind: RecordKind[E]) -> Iterator[tuple[str, E]]:
         """Each with its key, oldest first."""
-        rows = self._db.execute("SELECT key, body FROM shelf WHERE kind = ? ORDER BY id", (kind.name,))
+        rows = self._db.execute("SELECT key, body FROM job_records WHERE kind = ? ORDER BY id", (kind.name,))
         return ((key, decode(kind.event, body)) for key, body in rows)
 
     def all(self, kind: RecordKind[E]) -> list[E]:
@@ -45,15 +45,15 @@ class JobRecords:
         return decode(kind.event, body) if body else None
 
     def keys(self, kind: RecordKind[E]) -> set[str]:
-        return {key for (key,) in self._db.execute("SELECT key FROM shelf WHERE kind = ?", (kind.name,))}
+        return {key for (key,) in self._db.execute("SELECT key FROM job_records WHERE kind = ?", (kind.name,))}
 
     def count(self, kind: RecordKind[E]) -> int:
-        return int(self._db.value("SELECT count(*) FROM shelf WHERE kind = ?", kind.name))
+        return int(self._db.value("SELECT count(*) FROM job_records WHERE kind = ?", kind.name))
 
     def dated_after(self, kind: RecordKind[E], time: datetime) -> tuple[int, datetime | None]:
         """How many records have a `time` later than this, and the earliest of those times."""
         query = """SELECT count(*), min(julianday(time)), time
-            FROM (SELECT json_extract(body, '$.time') AS time FROM shelf WHERE kind = ?)
+            FROM (SELECT json_extract(body, '$.time') AS time FROM job_records WHERE kind = ?)
             WHERE julianday(time) > julianday(?)"""
         count, _, earliest = self._db.execute(query, (kind.name, time.isoformat())).fetchone()
         return count, datetime.fromisoformat(earliest) if count else None
@@ -68,13 +68,15 @@ class JobRecords:
 
     def recent(self, topic: Topic, kind: type[E]) -> Iterator[E]:
         """Newest first."""
-        for (body,) in self._db.execute("SELECT body FROM shelf WHERE kind = ? ORDER BY id DESC", (topic,)).fetchall():
+        for (body,) in self._db.execute(
+            "SELECT body FROM job_records WHERE kind = ? ORDER BY id DESC", (topic,)
+        ).fetchall():
             with suppress(InvalidEventError):  # a stranger's record on a public topic
                 yield decode(kind, body)
 
     def body(self, kind: str, key: str) -> str | None:
-        body: str | None = self._db.value("SELECT body FROM shelf WHERE kind = ? AND key = ?", kind, key)
+        body: str | None = self._db.value("SELECT body FROM job_records WHERE kind = ? AND key = ?", kind, key)
         return body
 
     def _put(self, kind: str, key: str, body: str | bytes) -> None:
-        self._db.execute("REPLACE INTO shelf (kind, key, body) VALUES (?, ?, ?)", (kind, key, body))
+        self._db.execute("REPLACE INTO job_records (kind, key, body) VALUES (?, ?, ?)", (kind, key, body))

@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
 from streamproc.learning.fitting import logistic_loss, minimise
-from streamproc.learning.tfidf import TermWeights, count_words
+from streamproc.learning.terms import TermWeights, count_words
 from streamproc.learning.thresholds import fewest_needed, threshold_for_precision, threshold_for_recall
 
 

@@ -10,8 +10,9 @@ from streamproc.jobs.collections.events import Target
 from streamproc.jobs.collections.library import Items, Library
 from streamproc.jobs.collections.model import TargetModel
 from streamproc.jobs.collections.recommending import ItemRecommender
-from streamproc.jobs.collections.signals import batches, best, scaled
+from streamproc.jobs.collections.signals import batches, scaled
 from streamproc.jobs.collections.training import train_target
+from streamproc.learning.selection import best
 from streamproc.learning.sparse import Floats, Indices, Matrix
 
 HIDDEN_SHARE = 0.2

@@ -12,8 +12,9 @@ from scipy.sparse import csr_array
 from streamproc.events.paper import Paper
 from streamproc.jobs.collections.cleaning import Counts, clean, merge_rows
 from streamproc.jobs.collections.events import Collection, CollectionSettings, Interaction, Reader, Target, Weights
-from streamproc.learning.sparse import Indices, Matrix, marks, scale_columns, scale_rows, strongest, unit_rows
-from streamproc.learning.tfidf import TermWeights, count_words
+from streamproc.learning.selection import strongest
+from streamproc.learning.sparse import Indices, Matrix, marks, scale_columns, scale_rows, unit_rows
+from streamproc.learning.terms import TermWeights, count_words
 
 _NO_INTEREST = -1.0
 _LEAST_IDF = 0.01  # a term that everything has, such as "Humans", says next to nothing

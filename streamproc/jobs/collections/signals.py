@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from streamproc.jobs.collections.factors import ItemFactors
 from streamproc.jobs.collections.library import Items, Library
 from streamproc.jobs.collections.ridge import LocalRidge
-from streamproc.learning.sparse import Floats, Indices, Matrix, scale_columns, scale_rows, strongest
+from streamproc.learning.selection import best, strongest
+from streamproc.learning.sparse import Floats, Indices, Matrix, scale_columns, scale_rows
 
 SHORTLIST = 100
 SIGNALS = ("als", "angle", "ridge", "closeness", "walk", "votes", "content", "peers", "own")
@@ -41,22 +41,6 @@ def scaled(interest: Matrix) -> Matrix:
 def batches(rows: Indices, items: int) -> list[Indices]:
     size = max(_CELLS_A_BATCH // max(items, 1), 64)
     return [rows[start : start + size] for start in range(0, len(rows), size)]
-
-
-@njit(nogil=True, cache=True)
-def best(scores, count):  # type: ignore[no-untyped-def]
-    """The places of the `count` highest finite scores, best first. Ties go to the earlier place."""
-    places, used = np.empty(count, np.int64), 0
-    floor = -np.inf
-    for place in range(len(scores)):
-        if scores[place] > floor:
-            at = min(used, count - 1)
-            while at and scores[places[at - 1]] < scores[place]:
-                places[at] = places[at - 1]
-                at -= 1
-            places[at], used = place, min(used + 1, count)
-            floor = scores[places[-1]] if used == count else floor
-    return places[:used]
 
 
 class Signals:

@@ -13,7 +13,8 @@ from streamproc.jobs.collections.events import Target
 from streamproc.jobs.collections.factors import FactorSettings, ItemFactors, factorise
 from streamproc.jobs.collections.library import Library
 from streamproc.jobs.collections.model import CollectionsModel, TargetModel
-from streamproc.jobs.collections.signals import SIGNALS, Signals, batches, best, scaled
+from streamproc.jobs.collections.signals import SIGNALS, Signals, batches, scaled
+from streamproc.learning.selection import best
 from streamproc.learning.sparse import Floats, Indices, Matrix
 
 _HIDDEN_SHARE = 0.1

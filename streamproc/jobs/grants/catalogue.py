@@ -13,17 +13,10 @@ from streamproc.identity.spelling import words
 from streamproc.jobs.grants.events import Grant
 from streamproc.jobs.grants.funding import GrantNumbers
 from streamproc.jobs.grants.people import Person, person
-from streamproc.learning.sparse import (
-    Floats,
-    Indices,
-    Matrix,
-    marks,
-    scale_columns,
-    scale_rows,
-    strongest,
-    unit_rows,
-)
-from streamproc.learning.tfidf import TermWeights, count_words, idf
+from streamproc.learning.selection import strongest
+from streamproc.learning.sparse import Floats, Indices, Matrix, marks, scale_columns, scale_rows, unit_rows
+from streamproc.learning.terms import TermWeights, count_words
+from streamproc.learning.tfidf import idf
 from streamproc.text.vectors import Vectors
 
 GRANTS_A_TERM = 100

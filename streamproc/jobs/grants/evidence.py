@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from streamproc.jobs.grants.catalogue import Catalogue, Described
 from streamproc.jobs.grants.history import GrantHistory
-from streamproc.learning.sparse import Floats, Indices, Matrix, best_columns, matrix, pair_products, strongest
+from streamproc.learning.selection import best_columns, pair_products, strongest
+from streamproc.learning.sparse import Floats, Indices, Matrix, matrix
 
 SHORTLIST = 200
 _TERMS_A_SEARCH = 40

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from streamproc.jobs.grants.catalogue import GRANTS_A_NAME, GRANTS_A_TERM, Catalogue, Described
-from streamproc.learning.sparse import Floats, Matrix, scale_columns, strongest, unit_rows
+from streamproc.learning.selection import strongest
+from streamproc.learning.sparse import Floats, Matrix, scale_columns, unit_rows
 
 _TERMS_A_CENTROID = 500
 

@@ -21,7 +21,7 @@ from streamproc.jobs.grants.people import person
 from streamproc.jobs.grants.ranker import LinkRanker
 from streamproc.learning.sparse import Floats, Indices, Matrix, matrix
 from streamproc.learning.stored import pack, unpack
-from streamproc.learning.tfidf import TermWeights
+from streamproc.learning.terms import TermWeights
 
 _FORMAT = 2
 _STAYS_WITH_OLD_GRANT = 0.45

@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss, precision_score
 
 from streamproc.jobs.grants.confidence import UNCALIBRATED, calibrate, confidences, threshold
 from streamproc.jobs.grants.ranker import Shortlists, loss
-from streamproc.learning.sparse import best_columns, pair_products
+from streamproc.learning.selection import best_columns, pair_products
 
 
 def drawn(count, overconfidence=1):
