@@ -2,11 +2,14 @@
 
 import json
 import re
+import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import cramjam
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from chaos.traffic import Json, Sent
@@ -23,6 +26,12 @@ class Findings:
     """Recommendations that came again under the same id, as at-least-once delivery allows."""
 
 
+class Snapshot(NamedTuple):
+    partition: int
+    entered_to: int
+    changes: list[tuple[str, Json]]
+
+
 async def read_topic(broker: str, partitions: list[TopicPartition]) -> Records:
     records: Records = []
     async with AIOKafkaConsumer(bootstrap_servers=broker.split(","), auto_offset_reset="earliest") as consumer:
@@ -33,12 +42,39 @@ async def read_topic(broker: str, partitions: list[TopicPartition]) -> Records:
     return records
 
 
-def audit(sent: Sent, entries: Records, recommendations: Records, dead_letters: Records, queue: list[Json]) -> Findings:
+def snapshots_in(installation: Records, chunks: Records) -> list[Snapshot]:
+    """Each partition's latest, leaving out one whose writer had been overtaken."""
+    latest: dict[int, Json] = {}
+    for new in (json.loads(record.value) for record in installation if record.key == b"snapshot"):
+        old = latest.get(new["partition"])
+        if not old or (new["start"] > old["start"] and new["folded_to"] >= old["folded_to"]):
+            latest[new["partition"]] = new
+    snapshots = []
+    for partition, named in latest.items():
+        own = (record.value for record in chunks if record.key.decode() == named["id"])
+        with closing(sqlite3.connect(":memory:")) as file:
+            file.deserialize(b"".join(bytes(cramjam.zstd.decompress(chunk)) for chunk in own))
+            changes = [("listing", json.loads(body)) for (body,) in file.execute("SELECT body FROM listings")]
+            changes.append(("counted", {"outcomes": dict(file.execute("SELECT name, count FROM outcomes"))}))
+        snapshots.append(Snapshot(partition, named["entered_to"], changes))
+    return snapshots
+
+
+def audit(
+    sent: Sent,
+    entries: Records,
+    recommendations: Records,
+    dead_letters: Records,
+    queue: list[Json],
+    snapshots: Sequence[Snapshot] = (),
+) -> Findings:
     """`queue` is what `streamproc recommendations` prints: the store as a user sees it."""
     versions = _entry_versions(entries)
     listings: dict[tuple[str, str], Json] = {}
     outcomes: Counter[str] = Counter()
-    for kind, change in _changes(first for first, *_ in versions):
+    covered = {snapshot.partition: snapshot.entered_to for snapshot in snapshots}
+    later = (first for (partition, offset), (first, *_) in versions.items() if offset > covered.get(partition, -1))
+    for kind, change in [*(change for snapshot in snapshots for change in snapshot.changes), *_changes(later)]:
         if kind == "listing":
             listings[change["review_id"], change["key"]] = change
         elif kind == "counted":
@@ -76,13 +112,13 @@ def audit(sent: Sent, entries: Records, recommendations: Records, dead_letters: 
             "recommendations twice in the store": _surplus(queued),
             "decisions applied twice": _surplus(votes),
             "surplus dead letters": max(len(letters) - len(sent.poison) - sent.too_large_to_unpack, 0),
-            "entries that differ from their repeat": sum(len(set(written)) > 1 for written in versions),
+            "entries that differ from their repeat": sum(len(set(written)) > 1 for written in versions.values()),
         },
         repeats=len(offers) - len(offer_ids),
     )
 
 
-def _entry_versions(records: Records) -> list[list[bytes]]:
+def _entry_versions(records: Records) -> dict[tuple[int, int], list[bytes]]:
     """For each inbox record, in order, every whole entry that was written for it."""
     chunks: defaultdict[tuple[int, str, str], dict[int, bytes]] = defaultdict(dict)
     versions: defaultdict[tuple[int, int], list[bytes]] = defaultdict(list)
@@ -92,7 +128,7 @@ def _entry_versions(records: Records) -> list[list[bytes]]:
         parts[int(number)] = record.value
         if len(parts) == int(count):
             versions[record.partition, int(offset)].append(b"".join(parts.pop(n) for n in range(int(count))))
-    return [versions[position] for position in sorted(versions)]
+    return dict(sorted(versions.items()))
 
 
 def _changes(entries: Iterable[bytes]) -> Iterator[tuple[str, Json]]:

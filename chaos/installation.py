@@ -17,7 +17,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 from aiokafka.errors import KafkaError
 
-from chaos.audit import Findings, audit, read_topic
+from chaos.audit import Findings, audit, read_topic, snapshots_in
 from chaos.brokers import Brokers, started_brokers
 from chaos.fleet import Fleet
 from chaos.traffic import Outgoing, Traffic
@@ -91,8 +91,13 @@ class Installation:
     async def audit(self) -> Findings:
         await self.settle()
         queue = await streamproc(self.environment, "recommendations", "--format", "jsonl")
+        await self.fleet.close()  # so that nothing is trimmed while it is read
         return audit(
             self.traffic.sent,
+            snapshots=snapshots_in(
+                await read_topic(self.brokers.address, self._partitions("installation")[:1]),
+                await read_topic(self.brokers.address, self._partitions("snapshots")),
+            ),
             entries=await read_topic(self.brokers.address, self._partitions("entries")),
             recommendations=await read_topic(self.brokers.address, self._partitions("recommendations")),
             dead_letters=await read_topic(self.brokers.address, self._partitions("dead-letters")[:1]),
@@ -124,6 +129,7 @@ async def installed(
             "PARTITIONS": _PARTITIONS,
             "SESSION_SECONDS": session_seconds,
             "STALL_SECONDS": STALL_SECONDS,
+            "SNAPSHOT_MEGABYTES": 0.2,  # so that faults meet snapshots, and wiped workers load them
         }
         environment = {name: value for name, value in os.environ.items() if not name.startswith("STREAMPROC_")}
         environment |= {f"STREAMPROC_{name}": str(value) for name, value in settings.items()}
@@ -132,7 +138,7 @@ async def installed(
         options = {"bootstrap_servers": brokers.address.split(","), "request_timeout_ms": 5_000}
         writing = options | {"enable_idempotence": True, "max_batch_size": 200_000, "max_request_size": 10**9}
         producers = AIOKafkaProducer(**writing), AIOKafkaProducer(**writing, compression_type="gzip")
-        consumer, admin = AIOKafkaConsumer(**options), AIOKafkaAdminClient(**options)
+        consumer, admin = AIOKafkaConsumer(**options, metadata_max_age_ms=1_000), AIOKafkaAdminClient(**options)
         for client in (*producers, consumer):
             await stack.enter_async_context(client)
         await admin.start()

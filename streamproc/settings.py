@@ -40,6 +40,7 @@ class Settings(BaseSettings):
 
     partitions: PositiveInt = 6
     replication: PositiveInt | None = None
+    snapshot_megabytes: PositiveFloat = 8
     tls: bool = False
     tls_ca_file: FilePath | None = None
     tls_cert_file: FilePath | None = None

@@ -10,6 +10,7 @@ import time
 import urllib.request
 from contextlib import closing, contextmanager
 from itertools import count
+from textwrap import dedent
 
 from aiokafka import AIOKafkaProducer
 from typer.testing import CliRunner
@@ -36,12 +37,17 @@ def eventually(condition, seconds=90):
     return value
 
 
+def altered(source):
+    """Python's arguments for a streamproc that runs `source` first."""
+    return "-c", f"{dedent(source)}\nfrom streamproc.cli.main import run\nrun()"
+
+
 class WorkerProcess:
-    def __init__(self, site, command=("-m", "streamproc"), **settings):
+    def __init__(self, site, command=("-m", "streamproc"), options=(), **settings):
         self.port = free_port()
         self.log = site.folder / f"worker-{self.port}.log"
         with self.log.open("wb") as log:
-            arguments = [sys.executable, *command, "worker", "--port", str(self.port)]
+            arguments = [sys.executable, *command, "worker", "--port", str(self.port), *options]
             self.process = subprocess.Popen(arguments, env=os.environ | site.environment(**settings), stderr=log)
 
     def get(self, path):

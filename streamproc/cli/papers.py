@@ -1,7 +1,10 @@
 """The commands that move papers: in, to a queue, to a decision."""
 
+import shutil
+import sys
 from enum import StrEnum
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -96,7 +99,7 @@ def ingest(
     described = {"database": database, "platform": platform, "strategy": strategy, "method": method}
     if review_id is None and (only_likely or searched or any(described.values())):
         raise UserError("Those options describe one review's own search. Name the review with --review.")
-    files = [Path("/dev/stdin") if path == Path("-") else path for path in files]
+    files = [_standard_input(context) if path == Path("-") else path for path in files]
     for path in files:
         path.stat()  # a misspelt name stops the command before anything is published
     with writing(context) as runner:
@@ -269,3 +272,11 @@ def unmerge(
     with writing(context) as runner:
         runner.catch_up()
         unmerge(runner, review_id, paper, copy)
+
+
+def _standard_input(context: typer.Context) -> Path:
+    """Copied into a file that lasts as long as the command, since Windows has no name for it."""
+    path = Path(context.with_resource(TemporaryDirectory())) / "stdin"
+    with path.open("wb") as file:
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return path

@@ -230,6 +230,10 @@ class Noted(Event):
     notice: Notice
 
 
+RESTORED_TOTALS = "backup"
+"""In the `offsets` of a backup's totals, so that they are added once."""
+
+
 class Counted(Event):
     """Outcomes to add to the totals, and how far each partition of `papers` has been counted."""
 

@@ -165,6 +165,8 @@ class Tally(Event):
 
     source: str
     outcomes: tuple[tuple[int, dict[str, int]], ...]
+    expired_before: int = 0
+    """The records before this offset are gone. Those of them that were never counted expired unread."""
 
 
 class Arrived(Event):

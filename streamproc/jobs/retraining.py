@@ -17,6 +17,7 @@ from streamproc.jobs import models, records
 from streamproc.jobs.collections.events import INTERACTIONS
 from streamproc.jobs.grants.events import KNOWN_GRANTS, LINK_DECISIONS
 from streamproc.jobs.triage.events import CORRECTIONS, LABELLED_PAPERS
+from streamproc.runners.crashes import Deaths
 from streamproc.runners.runner import Runner
 
 _INTERACTIONS_SHARE = 0.1
@@ -135,9 +136,11 @@ class JobRetrainer:
         runner, job, kind = self._runner, old.job, _JOBS[old.job].learns_from
         card, new = models.next_card(runner, job, kind), models.unlearnt(runner, old, kind)
         try:
-            model = _service(job).refit(runner)
+            model = Deaths(runner, "jobs").attempt(job, partial(_service(job).refit, runner))
         except UserError as error:
-            message = f"The {job} model could not be trained again, so model {old.version} stays in use: {error}"
+            model = str(error)
+        if isinstance(model, str):
+            message = f"The {job} model could not be trained again, so model {old.version} stays in use: {model}"
             alert_id = digest(job, "training_failed", str(old.version), str(new))
             runner.publish([Alert(id=alert_id, kind="training_failed", message=message, time=card.time)])
             self._note(job, failed=(old.version, new))

@@ -9,6 +9,7 @@ from pathlib import Path
 import orjson
 
 from streamproc.errors import UserError
+from streamproc.events.entries import RESTORED_TOTALS, Counted
 from streamproc.events.tagged import tag, untag
 from streamproc.events.topics import Message, Topic
 from streamproc.events.wire import STORAGE_VERSION, Event, decode, digest, encode
@@ -150,7 +151,8 @@ def _events(name: str, lines: list[bytes], path: Path) -> list[Outgoing]:
             return [Message(Topic(topic), b64decode(value), b64decode(key)) for topic, key, value in records]
         if name == PAPERS:
             return [Message(Topic.PAPERS, line.rstrip()) for line in lines]
-        return list(untag(b"".join(lines)))
+        once = {"offsets": {RESTORED_TOTALS: 0}}
+        return [one.model_copy(update=once) if isinstance(one, Counted) else one for one in untag(b"".join(lines))]
     except (KeyError, TypeError, ValueError):
         raise UserError(f"{path} is damaged: its {name} holds a line that no backup has.") from None
 

@@ -23,6 +23,7 @@ from streamproc.runners.runner import Runner
 from streamproc.stages.records import Line, lines_in
 
 log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())  # a command prints no traceback: its user gets the alert
 
 T = TypeVar("T")
 
@@ -50,6 +51,20 @@ class Deaths:
             return dict(orjson.loads(self._path.read_bytes()))
         except (FileNotFoundError, orjson.JSONDecodeError):  # it may have died while writing
             return {}
+
+    def attempt(self, name: str, work: Callable[[], T]) -> T | str:
+        """Its result, or else in words how it crashes. It is not begun again once it has killed enough processes."""
+        deaths = self.counts().get(name, 0)
+        with self.counting([name]):
+            if deaths >= MOST_DEATHS:
+                return f"the process died {deaths} times"
+            try:
+                return work()
+            except Exception as error:
+                if is_outage(error):
+                    raise
+                log.error("The work on %r crashed", name, exc_info=error)
+                return f"{error!r:.300}"
 
     @contextmanager
     def counting(self, work: Iterable[str]) -> Iterator[None]:

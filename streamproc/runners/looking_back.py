@@ -1,13 +1,18 @@
 """Runs the look-back stage over the papers that a runner retains."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
+from streamproc.events.inbox import Rescored
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
 from streamproc.review.arrivals import awaits_score
+from streamproc.runners.crashes import CrashGuard, is_outage, log
 from streamproc.runners.runner import Runner
 from streamproc.runners.schedule import Schedule
-from streamproc.stages.look_back import look_back
+from streamproc.stages.look_back import LookBackPass
+
+_AT_ONCE = 2_000
 
 
 class LookBack:
@@ -22,10 +27,18 @@ class LookBack:
         releases = [one for one in found if one and one.card.look_back > self._finished.get(one.card.review_id, 0)]
         if not releases:
             return False
+        one_pass = LookBackPass(releases)
+        for review_id in (release.card.review_id for release in releases):
+            held = self._held(review_id)
+            while papers := list(islice(held, _AT_ONCE)):
+                self._runner.publish(_rescored(one_pass, review_id, papers))
+        guard = CrashGuard(self._runner, "look-back", one_pass.candidates)
         # The replay takes its end now, after the models are durable. A scorer reads `models` to the end before it
         # scores, so every paper is covered by one or the other.
-        for items in look_back(releases, self._held, self._runner.replay(Topic.PAPERS, "Looking back")):
-            self._runner.publish(items)
+        for records in self._runner.replay(Topic.PAPERS, "Looking back"):
+            guarded = guard.run(records)
+            self._runner.publish([*chain.from_iterable(guarded.results), *guarded.set_aside])
+        self._runner.publish(one_pass.finished())
         self._finished |= {release.card.review_id: release.card.version for release in releases}
         return True
 
@@ -34,3 +47,17 @@ class LookBack:
         for listing in ledgers.listings(review_id, ("unscreened", "set_aside", "filtered")):
             if awaits_score(listing):
                 yield ledgers.paper(listing.text)
+
+
+def _rescored(one_pass: LookBackPass, review_id: str, papers: list[Paper]) -> list[Rescored]:
+    """A paper that crashes the scorer stays where it is in the review, with the score that it has."""
+    try:
+        return one_pass.rescore(review_id, papers)
+    except Exception as error:
+        if is_outage(error):
+            raise
+        if len(papers) == 1:
+            log.error("Paper %r of review %r could not be scored again", papers[0].id, review_id, exc_info=error)
+            return []
+    half = len(papers) // 2
+    return _rescored(one_pass, review_id, papers[:half]) + _rescored(one_pass, review_id, papers[half:])

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from streamproc.events.topics import Message, Topic
+from streamproc.runners.crashes import Deaths
 from streamproc.runners.routing import model_key
 from streamproc.runners.runner import Runner
 from streamproc.runners.schedule import Schedule
 from streamproc.stages.background import Extent
-from streamproc.stages.retrain import Labelled, retrain
+from streamproc.stages.retrain import Labelled, carried_over, retrain
 
 if TYPE_CHECKING:
     from streamproc.scoring.training import Background
@@ -20,6 +21,7 @@ class Retrainer:
         self._runner = runner
         self._store = runner.store
         self._schedule = Schedule(runner)
+        self._deaths = Deaths(runner, "retrain")
         self._sampled: tuple[Extent, Background] | None = None
 
     def run(self, review_ids: Iterable[str] | None = None) -> set[str]:
@@ -46,7 +48,13 @@ class Retrainer:
         labelled = Labelled(ledgers.papers(review_id, "included"), ledgers.papers(review_id, "excluded"))
         previous, replaced = models.release(review_id), models.current(review_id)
         extent, background = self._background()
-        release, alerts = retrain(review, labelled, previous, background, extent.size, self._runner.clock())
+        now = self._runner.clock()
+        trained = self._deaths.attempt(
+            review_id, lambda: retrain(review, labelled, previous, background, extent.size, now)
+        )
+        if isinstance(trained, str):
+            trained = carried_over(review, previous, extent.size, now, cause=trained)
+        release, alerts = trained
         self._runner.publish([*alerts, *release.updates()])
         if replaced:
             keys = (model_key(review_id, replaced.version, replaced.digest, chunk) for chunk in range(replaced.chunks))

@@ -17,7 +17,7 @@ from streamproc.events.review import Review
 from streamproc.events.topics import JOB_INPUTS, Record, Topic
 from streamproc.events.wire import MAX_RECORD_BYTES, InvalidEventError, decode, digest, encode, parse, validate
 from streamproc.stages.jobs import job_records
-from streamproc.stages.records import check_size, events_in
+from streamproc.stages.records import BadLines, check_size, events_in
 
 _VERDICTS = {"excluded": "exclude", "included": "include"}
 
@@ -42,6 +42,7 @@ def _decisions(record: Record) -> Iterator[Decided | DeadLetter]:
 
 def _reviews(record: Record) -> Iterator[Revised | Decided | DeadLetter]:
     revised = partial(Revised, source=record.source, offset=record.offset, sent=record.timestamp)
+    bad = BadLines(record, Topic.DECISIONS)
     for found in events_in(record, _parse_review, limit=2 * MAX_RECORD_BYTES):
         if isinstance(found, DeadLetter):
             yield found
@@ -53,8 +54,9 @@ def _reviews(record: Record) -> Iterator[Revised | Decided | DeadLetter]:
             try:
                 yield Decided(decision=_imported(review.id, fields, record), history=True)
             except InvalidEventError as error:
-                yield DeadLetter.of(Topic.DECISIONS, f"{origin} {place}", str(error), orjson.dumps(fields), record.time)
+                bad.add(f"{origin} {place}", str(error), orjson.dumps(fields))
         yield revised(review=review)
+    yield from bad.letters()
 
 
 def _parse_review(line: bytes) -> tuple[Review, dict[str, object]]:

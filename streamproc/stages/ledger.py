@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-from streamproc.events.entries import Noted, Parked, Restored, RestoredText, ReviewState, Unparked
+from streamproc.events.entries import Counted, Noted, Parked, Restored, RestoredText, ReviewState, Unparked
 from streamproc.events.inbox import (
     Arrived,
     Candidate,
@@ -31,9 +31,10 @@ from streamproc.events.inbox import (
     Unmerge,
     Upgraded,
 )
+from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice
 from streamproc.events.tagged import tag, untag
-from streamproc.events.wire import STORAGE_VERSION
+from streamproc.events.wire import STORAGE_VERSION, digest
 from streamproc.identity.fingerprint import identifier_handles
 from streamproc.review import arrivals, copies, method, sources
 from streamproc.review.entry import Entry
@@ -60,6 +61,8 @@ def _enter(entry: Entry, item: Item | Restored) -> None:
             _note(entry, item)
         case Tally():
             _count(entry, item)
+        case Counted() if any(entry.state.counted_to(name) >= offset for name, offset in item.offsets.items()):
+            pass  # a restore that was cut off has sent its totals again
         case RestoredText():
             entry.put(Incoming(item.paper).text.model_copy(update={"digest": item.digest}))
         case _ if isinstance(item, ReviewItem):
@@ -164,6 +167,12 @@ def _note(entry: Entry, notice: Notice) -> None:
 
 def _count(entry: Entry, tally: Tally) -> None:
     counted_to = entry.offsets.get(tally.source, entry.state.counted_to(tally.source))
+    if (unread := tally.expired_before - 1 - counted_to) > 0:
+        span = f"offsets {counted_to + 1} to {tally.expired_before - 1} of {tally.source}"
+        message = f"Up to {unread:,} record(s) of papers expired before any worker read them ({span}). Send them again."
+        entry.alerts.append(Alert(id=digest("expired", span), kind="expired", message=message, time=entry.now))
+        entry.outcomes["papers_expired_records"] += unread
+        counted_to = entry.offsets[tally.source] = tally.expired_before - 1
     for offset, outcomes in tally.outcomes:
         if offset > counted_to:
             counted_to = entry.offsets[tally.source] = offset

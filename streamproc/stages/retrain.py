@@ -113,6 +113,32 @@ def retrain(
     return Release(card, wanted, model.to_bytes() if model else b""), alerts
 
 
+def carried_over(
+    review: ReviewState, previous: Release | None, background_size: int, now: datetime, cause: str
+) -> tuple[Release, list[Alert]]:
+    """After a training that crashed: the previous model as the next version, so that it is tried again only later."""
+    version = previous.card.version + 1 if previous else 1
+    card = ModelCard(
+        review_id=review.id,
+        version=version,
+        time=now,
+        settings=previous.card.settings if previous else review.settings,
+        threshold=previous.card.threshold if previous else None,
+        outlook=previous.card.outlook if previous else Outlook(caveat="Its training crashed."),
+        includes=previous.card.includes if previous else 0,
+        excludes=previous.card.excludes if previous else 0,
+        background=background_size,
+        revision=review.revision,
+        label_changes=review.label_changes,
+        look_back=version,
+    )
+    outcome = "the last model stays in use" if card.threshold is not None else "nothing is recommended yet"
+    message = f"The training of model {version} crashed, so {outcome}: {cause}"
+    alert_id = digest(review.id, "training_failed", str(version))
+    alert = Alert(id=alert_id, kind="training_failed", message=message, time=now, review_id=review.id)
+    return (previous._replace(card=card) if previous else Release(card, [], b"")), [alert]
+
+
 def _may_have_missed(previous: Release, review: ReviewState, wanted: list[str], background: int, scores: bool) -> bool:
     """Whether papers went by that the previous model should have claimed, had it known what this one does."""
     card = previous.card

@@ -50,7 +50,7 @@ _COLUMNS = (*PaperSummary._fields[1:], "text", "score", "label_change", "body")
 _NAMES, _VALUES = ", ".join(_COLUMNS), ", ".join("?" * len(_COLUMNS))
 _ADD_LISTING = f"INSERT OR IGNORE INTO listings ({_NAMES}, review, key) VALUES ({_VALUES}, ?, ?)"
 _CHANGE_LISTING = f"UPDATE listings SET ({_NAMES}) = ({_VALUES}) WHERE review = ? AND key = ?"
-_UNUSED_TEXTS = """
+UNUSED_TEXTS = """
     DELETE FROM texts WHERE id NOT IN (SELECT text FROM copies UNION SELECT text FROM listings)
     AND digest NOT IN (SELECT atom FROM withdrawn, json_tree(CAST(body AS TEXT)) AS field WHERE field.key = 'text')
 """
@@ -251,7 +251,7 @@ class StoredLedgers:
         for table in REVIEW_TABLES:
             execute(f"DELETE FROM {table} WHERE review = ?", (review_id,))
         execute("DELETE FROM alerts WHERE json_extract(CAST(body AS TEXT), '$.review_id') = ?", (review_id,))
-        execute(_UNUSED_TEXTS)
+        execute(UNUSED_TEXTS)
         execute("DELETE FROM handles WHERE text NOT IN (SELECT id FROM texts)")
         execute(f"PRAGMA secure_delete = {usual}")
         self._text_ids.clear()

@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -44,12 +45,15 @@ _STATUSES: dict[type, int] = {
     ConflictError: 409,
     ThrottledError: 429,
 }
+_MEDIA_TYPES = {".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
 
 
 class _LastingFiles(StaticFiles):
-    def file_response(self, *arguments: Any, **options: Any) -> Response:
-        response = super().file_response(*arguments, **options)
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Response:
+        response = super().file_response(full_path, *arguments, **options)
         response.headers["cache-control"] = "max-age=31536000, immutable"
+        # Python would ask Windows's registry, which often calls a script plain text.
+        response.headers["content-type"] = _MEDIA_TYPES.get(Path(full_path).suffix, "application/octet-stream")
         return response
 
 

@@ -56,7 +56,7 @@ def test_the_audit_tells_a_repeat_from_a_duplicate():
         return SimpleNamespace(partition=0, key=key, value=json.dumps(value).encode())
 
     listing = {"review_id": "r", "key": "p", "source": "stream", "votes": [{"id": "a"}, {"id": "a"}]}
-    entries = [record(["Listing", listing | change], key=b"0//0/1") for change in ({}, {"votes": []})]
+    entries = [record(["listing", listing | change], key=b"0//0/1") for change in ({}, {"votes": []})]
     offers = [{"id": offer_id, "review_id": "r", "paper": {"id": "p"}} for offer_id in "xxy"]
 
     findings = audit(Sent(decisions={"a"}), entries, list(map(record, offers)), [], queue=offers[:2])

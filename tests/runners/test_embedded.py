@@ -142,3 +142,13 @@ def test_a_home_from_a_newer_release_is_left_alone(laptop):
     (line,) = process.communicate()[1].splitlines()
     assert "written by a newer streamproc" in line
     assert process.returncode == 1
+
+
+def test_a_decision_that_has_been_parked_for_a_day_raises_one_alert(laptop):
+    laptop.send("decisions", {"review_id": "mistyped", "paper": "p", "decision": "include"})
+    alerts = []
+    for hours in (23, 25, 49):
+        with laptop.runner(clock=later(hours=hours)) as runner:
+            runner.settle()
+            alerts.append([(alert.kind, alert.review_id) for alert in runner.store.alerts()])
+    assert alerts == [[], [("parked", "mistyped")], [("parked", "mistyped")]]

@@ -4,7 +4,6 @@ import asyncio
 import json
 import sqlite3
 from contextlib import closing
-from textwrap import dedent
 
 import psutil
 import pytest
@@ -12,14 +11,9 @@ from aiokafka import AIOKafkaProducer
 
 from streamproc.events.topics import Message, Topic
 from tests.runners.admin import set_config
-from tests.sites import eventually, filler, json_lines
+from tests.sites import altered, eventually, filler, json_lines
 
 pytestmark = pytest.mark.broker
-
-
-def altered(source):
-    """The command for a worker that runs `source` first."""
-    return "-c", f"{dedent(source)}\nfrom streamproc.cli.main import run\nrun()"
 
 
 def log_of(worker):

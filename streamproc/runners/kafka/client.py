@@ -7,12 +7,15 @@ from pathlib import Path
 from streamproc.errors import UserError
 from streamproc.events.topics import Record, Topic
 from streamproc.events.wire import digest
-from streamproc.runners.kafka.cluster import Cluster, Place
+from streamproc.runners.kafka.cluster import Cluster, Place, TrimmedError
 from streamproc.runners.kafka.installation import UPGRADED, connect
+from streamproc.runners.kafka.snapshots import Snapshots
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import INPUTS, Clock, Observer, Outgoing
 from streamproc.settings import Settings
 from streamproc.store.store import FOLDED, Store
+
+_Reader = Callable[[dict[Place, range]], Iterator[list[Record]]]
 
 _FEW_OFFSETS = 2
 
@@ -42,6 +45,7 @@ class KafkaRunner:
         self.ledger_count = self.cluster.partitions[Topic.INBOX]
         self.store_path = cache_folder(settings, self.cluster) / f"{cache}.sqlite"
         self.store = Store(self.store_path, durable=False)
+        self.snapshots = Snapshots(self.cluster, self.store, self.store_path.parent, observer)
         self._last_committed: dict[Place, int] = {}
 
     def publish(self, events: Iterable[Outgoing]) -> None:
@@ -51,15 +55,16 @@ class KafkaRunner:
         self.fold(self.cluster.places(topics))
 
     def fold(self, places: Iterable[Place]) -> None:
+        places = list(places)
         starts = {place: self.folded_to(place) + 1 for place in places}  # before the ends: other threads fold too
         spans = {place: range(starts[place], end) for place, end in self.cluster.ends(starts).items()}
         if any(span.start > span.stop for span in spans.values()):
             raise UserError(f"The topics hold less than their cache. If they were replaced, delete {self.store_path}.")
-        for records in self._read(spans, "Catching up"):
-            with self.store.db.transaction():
-                if known := [record for record in records if record.key != UPGRADED]:
-                    self.store.fold(known)
-                self.store.db.advance(records[-1].source, records[-1].offset)
+        entries = {place: spans.pop(place) for place in places if place[0] is Topic.ENTRIES and spans[place]}
+        for records in self._read(self.cluster.read, spans, "Catching up"):
+            self._fold(records)
+        if entries:
+            self._fold_entries(entries)
 
     def folded_to(self, place: Place) -> int:
         return self.store.db.position(f"{place[0]}/{place[1]}")
@@ -69,9 +74,8 @@ class KafkaRunner:
 
     def replay(self, topic: Topic, task: str = "") -> Iterator[list[Record]]:
         ends = self.cluster.ends(self.cluster.places([topic]))
-        return self._read(
-            {place: range(first, ends[place]) for place, first in self.cluster.beginnings(ends).items()}, task
-        )
+        spans = {place: range(first, ends[place]) for place, first in self.cluster.beginnings(ends).items()}
+        return self._read(self.cluster.read, spans, task)
 
     def unprocessed(self, topic: Topic) -> Iterator[list[Record]]:
         return self.cluster.read(self.backlog(self.cluster.places([topic])))
@@ -110,9 +114,38 @@ class KafkaRunner:
         self.store.db.close()
         self.cluster.close()
 
-    def _read(self, spans: dict[Place, range], task: str) -> Iterator[list[Record]]:
+    def _fold_entries(self, spans: dict[Place, range]) -> None:
+        """From a partition's snapshot, if the cache has nothing of it or its next entries have been deleted."""
+        tried = None
+        while True:
+            firsts = self.cluster.beginnings(spans)
+            lacking = [place for place in spans if self.folded_to(place) < max(firsts[place] - 1, 0)]
+            standing = dict(self.snapshots.standing()) if lacking else {}
+            try:
+                for snapshot in filter(None, (standing.get(partition) for _, partition in lacking)):
+                    self.snapshots.load(snapshot)
+                left = {place: range(self.folded_to(place) + 1, span.stop) for place, span in spans.items()}
+                for records in self._read(self.cluster.read_all, left, "Catching up"):
+                    self._fold(records)
+                return
+            except TrimmedError:
+                if tried == (firsts, standing):  # not for a newer snapshot, then
+                    raise
+                tried = firsts, standing
+
+    def _fold(self, records: list[Record]) -> None:
+        topic, partition = place = records[0].topic, records[0].partition
+        with self.store.db.transaction():
+            folded_to = self.folded_to(place)
+            if new := [record for record in records if record.offset > folded_to and record.key != UPGRADED]:
+                self.store.fold(new)
+            if topic is Topic.ENTRIES:
+                self.snapshots.count_entry_bytes(partition, sum(len(record.value) for record in new))
+            self.store.db.advance(records[-1].source, records[-1].offset)
+
+    def _read(self, read: _Reader, spans: dict[Place, range], task: str) -> Iterator[list[Record]]:
         total, done = sum(map(len, spans.values())), 0
-        for records in self.cluster.read(spans):
+        for records in read(spans):
             yield records
             done += len(records)
             self.observer.progressed(task, done, total)

@@ -39,6 +39,10 @@ def _key_hash(key: bytes) -> int:
     return int(murmur2(key)) & 0x7FFFFFFF  # as Java clients do
 
 
+class TrimmedError(UserError):
+    """Records were deleted before they could be read."""
+
+
 class Cluster:
     """Safe to share between threads. `installation.connect` opens one."""
 
@@ -50,6 +54,7 @@ class Cluster:
         self._options, self._consumer_options = client_options(settings), consumer_options(settings)
         self._turn = count(randrange(1_000))
         self._clients = AsyncExitStack()
+        self._askers: list[Any] = []
         self._calls_since: dict[object, float] = {}
         self._loop = asyncio.new_event_loop()
         Thread(target=self._loop.run_forever, name="kafka", daemon=True).start()
@@ -136,6 +141,19 @@ class Cluster:
             while left:
                 yield from fetch()
 
+    def read_all(self, spans: Mapping[Place, range]) -> Iterator[list[Record]]:
+        """As `read`, for topics that have a record at every offset. Kafka would pass over deleted ones in silence."""
+        expected = {place: span.start for place, span in spans.items()}
+        for records in self.read(spans):
+            place = records[0].topic, records[0].partition
+            if records[-1].offset + 1 != expected[place] + len(records):
+                break
+            expected[place] += len(records)
+            yield records
+        for (topic, partition), offset in expected.items():
+            if offset < spans[topic, partition].stop:
+                raise TrimmedError(f"Records of {topic}/{partition} from offset {offset} have been deleted.")
+
     def occupied(self, spans: Mapping[Place, range]) -> set[Place]:
         """The places that have a record at any of these offsets."""
         found = set()
@@ -162,6 +180,7 @@ class Cluster:
         deadline = time.monotonic() + wait_seconds
         self._admin = AIOKafkaAdminClient(**self._options)
         self._clients.push_async_callback(self._admin.close)
+        self._askers.append(self._admin)
         while True:
             with suppress(KafkaConnectionError):
                 await self._admin.start()
@@ -171,15 +190,16 @@ class Cluster:
             await asyncio.sleep(1)
 
     async def _connect(self) -> tuple[str, dict[Topic, int]]:
-        partitions = await _until_answered(lambda: provision(self._admin, self._settings))
-        self._consumer = await _until_answered(lambda: self._started(AIOKafkaConsumer, self._consumer_options))
+        partitions = await self._until_answered(lambda: provision(self._admin, self._settings))
+        self._consumer = await self._until_answered(lambda: self._started(AIOKafkaConsumer, self._consumer_options))
         self._clients.push_async_callback(self._consumer.stop)
+        self._askers.append(self._consumer)
         options = self._options | {"enable_idempotence": True, "max_batch_size": _BATCH_BYTES}
-        self._producer = await _until_answered(lambda: self._started(AIOKafkaProducer, options))
+        self._producer = await self._until_answered(lambda: self._started(AIOKafkaProducer, options))
         self._clients.push_async_callback(self._producer.stop)
         # aiokafka would drop a batch that has had no leader for one request's time limit. An election can take longer.
         self._producer._message_accumulator._batch_ttl = _PATIENCE_SECONDS
-        return (await _until_answered(self._admin.describe_cluster))["cluster_id"], partitions
+        return (await self._until_answered(self._admin.describe_cluster))["cluster_id"], partitions
 
     async def _started(self, kind: Any, options: dict[str, Any]) -> Any:
         """A client that starts from the brokers that are up, since those in the settings may not be."""
@@ -211,7 +231,7 @@ class Cluster:
         name, offsets = self._partition(place).topic, []
         for batch in batches:
             # Only the queueing is tried again here. Once a batch is queued, the producer repeats it, without doubles.
-            delivery = await _until_answered(partial(self._producer.send_batch, batch, name, partition=place[1]))
+            delivery = await self._until_answered(partial(self._producer.send_batch, batch, name, partition=place[1]))
             offsets.append((await delivery).offset)
         return range(offsets[0], offsets[-1] + batches[-1].record_count())
 
@@ -250,7 +270,20 @@ class Cluster:
 
     def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
         """For a call that may be repeated, through the failure of a broker."""
-        return self._call(lambda: _until_answered(question))
+        return self._call(lambda: self._until_answered(question))
+
+    async def _until_answered(self, ask: Callable[[], Awaitable[T]]) -> T:
+        while True:
+            try:
+                return await ask()
+            except (KafkaTimeoutError, TimeoutError):
+                # aiokafka takes this kind of time-out for no sign of a change, and would ask a frozen leader for ever.
+                for client in self._askers:
+                    client._client.force_metadata_update()
+            except KafkaError as error:
+                if not error.retriable:
+                    raise
+            await asyncio.sleep(0.2)
 
     def _call(self, call: Callable[[], Awaitable[T]], patience: float = _PATIENCE_SECONDS) -> T:
         async def patiently() -> Any:
@@ -267,15 +300,3 @@ class Cluster:
         finally:
             del self._calls_since[patiently]
         return result
-
-
-async def _until_answered(ask: Callable[[], Awaitable[T]]) -> T:
-    while True:
-        try:
-            return await ask()
-        except (KafkaTimeoutError, TimeoutError):
-            pass
-        except KafkaError as error:
-            if not error.retriable:
-                raise
-        await asyncio.sleep(0.2)

@@ -31,7 +31,8 @@ class GapFiller:
             if len(records) == len(span) and [record.offset for record in records] == list(span):
                 whole[place[0]] += records
             else:
-                yield from self._cluster.read({place: span})
+                read = self._cluster.read_all if place[0] is Topic.INBOX else self._cluster.read
+                yield from read({place: span})
             self._next[place] = max(start, span.stop)
         yield from filter(None, whole.values())
 

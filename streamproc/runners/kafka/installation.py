@@ -49,8 +49,8 @@ def check_unchanged(cluster: Cluster) -> None:
         raise UserError("The topics were deleted and made again. A restart drops the cache of the old ones.")
 
 
-def records_under(cluster: Cluster, key: bytes) -> list[Record]:
-    spans = {place: range(end) for place, end in cluster.ends([(Topic.INSTALLATION, 0)]).items()}
+def records_under(cluster: Cluster, key: bytes, start: int = 0) -> list[Record]:
+    spans = {place: range(start, end) for place, end in cluster.ends([(Topic.INSTALLATION, 0)]).items()}
     return [record for records in cluster.read(spans) for record in records if record.key == key]
 
 

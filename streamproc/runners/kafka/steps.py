@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 
 from streamproc.events.entries import ReviewState
+from streamproc.events.inbox import Tally
 from streamproc.events.paper import Paper
 from streamproc.events.requests import JOBS, WorkRequest
 from streamproc.events.tagged import untag
@@ -98,13 +99,14 @@ class Steps:
             guarded = CrashGuard(self._runner, "ledger", self._enter).run(records)
             entries = [entered for result in guarded.results for entered in result]
             self._runner.publish([*(output for _, entry in entries for output in entry.outputs), *guarded.set_aside])
-            written = self._cluster.send(
-                message for record, entry in entries for message in entry_messages(record, entry.changes)
-            )
+            messages = [message for record, entry in entries for message in entry_messages(record, entry.changes)]
+            written = self._cluster.send(messages)
             # The cache holds these already, so it need not read them back, unless someone else wrote before them.
             for place, offsets in written.items():
                 if offsets.start == self._runner.folded_to(place) + 1:
                     self._store.db.advance(f"{Topic.ENTRIES}/{place[1]}", offsets.stop - 1)
+                    size = sum(len(message.value or b"") for message in messages if message.partition == place[1])
+                    self._runner.snapshots.count_entry_bytes(place[1], size)
         for _, entry in entries:
             self._runner.observer.entered(entry)
         return [entry for _, entry in entries]
@@ -148,7 +150,11 @@ class Steps:
     def _resume_from(self, place: Place, finished_here: int) -> int:
         topic, partition = place
         if topic is Topic.INBOX:  # another worker may have been here since, and its entries say how far it came
+            first = self._cluster.beginnings([place])[place]  # before the fold, which covers all trimmed by then
             self._runner.fold([(Topic.ENTRIES, partition)])
-            return self._store.entered_to(partition) + 1
+            return max(self._store.entered_to(partition) + 1, first)
         unread = max(self._cluster.committed([place])[place], finished_here)
-        return max(unread, self._cluster.beginnings([place])[place])
+        first = self._cluster.beginnings([place])[place]
+        if topic is Topic.PAPERS and first > unread:  # the ledger knows which were counted, even if commits are lost
+            self._runner.publish([Tally(source=f"{topic}/{partition}", outcomes=(), expired_before=first)])
+        return max(unread, first)

@@ -20,6 +20,7 @@ from streamproc.runners.kafka.agents import AGENTS, StepThread, add_agent
 from streamproc.runners.kafka.app import FaustApp
 from streamproc.runners.kafka.client import KafkaRunner, cache_folder
 from streamproc.runners.kafka.cluster import Place
+from streamproc.runners.kafka.history import HistoryKeeper
 from streamproc.runners.kafka.installation import connect
 from streamproc.runners.kafka.layout import REQUESTS
 from streamproc.runners.kafka.requests import Requester
@@ -35,6 +36,7 @@ log = logging.getLogger(__name__)
 
 _FIRST_CONTACT_SECONDS = 30
 _TAKE_OVER_SECONDS = 0.25
+_HISTORY_SECONDS = 2
 _EXPIRY_SECONDS = 5
 _REMINDER_SECONDS = 30
 _IDLE_SHARE = 0.02  # of a core
@@ -97,6 +99,8 @@ class KafkaWorker(Worker[KafkaRunner]):
             self.repeat(self._take_over, _TAKE_OVER_SECONDS)
             self.repeat(self._remind, seconds=1)
             self.repeat(lambda runner: alert_long_parked(runner, self.owns), _REMINDER_SECONDS)
+        keeper = HistoryKeeper(self.open_runner())
+        self.repeat(lambda _: keeper.run(set(self._share.ledgers)), _HISTORY_SECONDS)
         asyncio.new_event_loop().run_until_complete(self._consume())
 
     def backlog(self, runner: KafkaRunner) -> Backlog:
