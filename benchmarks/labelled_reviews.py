@@ -8,10 +8,13 @@ from random import Random
 
 from benchmarks.yardstick import SHARED
 from streamproc.events.paper import Paper
-from streamproc.events.wire import digest, validate
+from streamproc.events.wire import validate
 from streamproc.scoring.training import Background, Evidence
+from streamproc.stages.background import lowest
 
-BACKGROUND_SIZE = 5000
+FAMILIES = {"CLEF": "CLEF", "Chan": "CLEF", "Cohen": "Cohen"} | dict.fromkeys(
+    ("CEE", "Campbell", "Cochrane"), "includes only"
+)
 
 sys.path.append(str(SHARED / "yardstick"))
 
@@ -30,6 +33,11 @@ class Cut:
         """Knowing only `count` random includes or, with none, its title."""
         includes = Random(f"{seed} {self.review_id}").sample(list(self.past.includes), count)
         return replace(self, past=Evidence("" if count else self.title, "", includes, []))
+
+    @property
+    def family(self) -> str:
+        """Reviews of one family were gathered and labelled in much the same way."""
+        return FAMILIES.get(self.review_id.partition("_")[0], "SYNERGY")
 
     @property
     def has_real_title(self) -> bool:
@@ -62,7 +70,7 @@ def cut_reviews(share: float, least_includes: int) -> tuple[list[Cut], list[Pape
 
 
 def sample(stream: list[Paper]) -> Background:
-    return Background(sorted(stream, key=lambda paper: digest(paper.id))[:BACKGROUND_SIZE])
+    return Background(lowest(stream))
 
 
 def without_abstracts(papers: list[Paper]) -> list[Paper]:

@@ -18,19 +18,18 @@ from streamproc.scoring.background import STAND_INS
 DATA = SHARED / "data"
 OUT = ROOT / "streamproc/scoring" / STAND_INS
 COUNT = 3000
-PAPERS_PER_FILE = 400
+MOST_PAPERS = {"topics": 8000}
 GROUP = 20
 WORD = re.compile(r"\b[a-z][a-z0-9]+\b")
 
 
 def sample_papers(random: np.random.Generator) -> list[tuple[list[str], list[str]]]:
-    """The words of title and abstract of a few hundred papers from each file, so that no topic dominates."""
+    """The words of the titles and abstracts. No paper comes from the reviews on which models are measured."""
     papers = []
-    for path in sorted(path for folder in ("reviews", "topics", "duplicates") for path in (DATA / folder).glob("*.gz")):
+    for path in sorted(path for folder in ("topics", "duplicates", "grants") for path in (DATA / folder).glob("*.gz")):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
-            records = [r for r in map(json.loads, lines) if r.get("title") and len(r.get("abstract", "")) > 300]
-        most = PAPERS_PER_FILE * (1 if path.parent.name == "reviews" else 5)
-        for row in random.permutation(len(records))[:most]:
+            records = [r for r in map(json.loads, lines) if r.get("title") and len(r.get("abstract") or "") > 300]
+        for row in random.permutation(len(records))[: MOST_PAPERS.get(path.parent.name, 1500)]:
             papers.append((WORD.findall(records[row]["title"].lower()), WORD.findall(records[row]["abstract"].lower())))
     return papers
 

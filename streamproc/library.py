@@ -109,7 +109,7 @@ class Recommender:
         given = _scorable(papers)
         return [
             {"review_id": review_id, "row": row, "paper_id": given[row].id, "score": score}
-            for row, review_id, score, _ in self._index.match(given, min_score=min_score, reasons=False)
+            for row, review_id, score, *_ in self._index.match(given, min_score=min_score, reasons=False)
         ]
 
     def recommend(self, papers: Papers) -> list[Recommended]:
@@ -126,7 +126,7 @@ class Recommender:
                 terms=reasons["terms"],
                 nearest=[near["id"] for near in reasons["nearest"]],
             )
-            for row, review_id, score, reasons in self._index.match(given)
+            for row, review_id, score, reasons, *_ in self._index.match(given)
             if reasons and self._screened[review_id].find(fingerprint(row)).same is None
         )
         return sorted(found, key=lambda pair: -pair["score"])

@@ -102,32 +102,28 @@ def backtest(
     format: FormatOption = Format.TABLE,
     encoding: Encoding = None,
 ) -> None:
-    """Train on a review's earlier papers and replay the rest: what would it have found, missed and cost to read?"""
+    """Replay a review's later papers in rounds: what would it have found, missed and cost to read?"""
     from streamproc.desk import backtest
-    from streamproc.evaluation.account import account
+    from streamproc.evaluation.account import account, backtest_row, curve_rows, missed_rows
 
     [changes] = backtest.variants(
         model=None if model is None else [model], recall_target=None if recall_target is None else [recall_target]
     )
     with reading(context) as runner:
-        replay, measured_on = backtest.backtest(runner, review_id, before, changes, _papers(stream, encoding))
-    missed = [
-        {"missed": paper.id, "year": paper.year, "score": score if paper.has_text else None, "title": paper.title}
-        for paper, score in replay.missed
-    ]
+        result = backtest.backtest(runner, review_id, before, changes, _papers(stream, encoding))
+    missed, curve = missed_rows(result.chosen), curve_rows(result)
     if format is Format.TABLE:
-        show_fields(account(replay, measured_on))
-        if missed:
+        show_fields(account(result))
+        for rows in filter(None, (curve, missed)):
             print()
-            show(format, missed, list(missed[0]))
+            show(format, rows, list(rows[0]))
     else:
-        row = _row(replay) | {"stream_source": measured_on}
-        del row["precision_at_95"]  # which needs other reviews
-        show(format, [row | {"missed_papers": missed}], list(row))
+        row = backtest_row(result)
+        show(format, [row | {"missed_papers": missed, "curve": curve}], list(row))
     if plot:
         from streamproc.evaluation.plots import backtest_plot
 
-        backtest_plot(replay).savefig(plot)
+        backtest_plot(result).savefig(plot)
 
 
 @commands.command()
@@ -205,12 +201,10 @@ def _papers(paths: Sequence[Path] | None, encoding: str | None) -> list["Paper"]
 
 
 def _row(replay: "Replay") -> dict[str, object]:
+    from streamproc.evaluation.account import trial_row
     from streamproc.evaluation.measures import summary
 
-    trial = replay.trial
-    head = {"review": trial.review.id, "cut": str(trial.cut.day or "random"), "learnt": len(trial.evidence.includes)}
-    tail = {"undated": sum(trial.unplaced), "excludes": len(replay.excludes), "stream": len(replay.stream)}
-    return {**head, **summary([replay]), **tail}
+    return {**trial_row(replay.trial), **summary([replay]), "stream": len(replay.stream)}
 
 
 def _notes(comparison: "Comparison", stream: str) -> Iterator[str]:

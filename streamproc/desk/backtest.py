@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from streamproc.errors import UserError
+from streamproc.evaluation import rounds
 from streamproc.evaluation.corpus import Corpus, Screened
 from streamproc.evaluation.replay import STREAM_SAMPLE, Replay, Trial, replay, set_up
 from streamproc.events.entries import ReviewState
@@ -21,12 +22,6 @@ FEWEST_INCLUDES = 10
 """A comparison takes the mean over reviews, in which a smaller one would be noise."""
 
 Changes = Mapping[str, object]
-
-
-class Backtest(NamedTuple):
-    replay: Replay
-    stream: str
-    """In words, the papers on which the reading cost was measured."""
 
 
 class Comparison(NamedTuple):
@@ -54,7 +49,7 @@ def screened(store: Store, review: ReviewState) -> Screened:
 
 def backtest(
     runner: Runner, review_id: str, before: date | None, changes: Changes, stream: Sequence[Paper] = ()
-) -> Backtest:
+) -> rounds.Backtest:
     """Reading cost is measured on `stream`, else on the sample of the home's stream, else on the other reviews."""
     store = runner.store
     review = screened(store, store.ledgers.review(review_id))
@@ -66,8 +61,8 @@ def backtest(
         corpus, name = Corpus([review], sampled, others), "a sample of this home's stream"
     else:
         corpus, name = Corpus([review], others), "the other reviews, since this home has no stream"
-    [result] = replay(corpus, [set_up(corpus, review, before, SIZE)], changes, runner.observer.progressed)
-    return Backtest(result, name)
+    trial = set_up(corpus, review, before, SIZE)
+    return rounds.backtest(corpus, trial, review.settings.model_copy(update=changes), name)
 
 
 def compare(

@@ -38,7 +38,7 @@ def scores(
     index = Scorer(releases).index
     papers = iter(papers)
     while batch := list(islice(papers, _BATCH)):
-        for row, review, score, reasons in index.match(batch, min_score=min_score, reasons=min_score is None):
+        for row, review, score, reasons, *_ in index.match(batch, min_score=min_score, reasons=min_score is None):
             card = cards[review]
             yield PaperScore(
                 review_id=review,

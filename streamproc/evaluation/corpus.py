@@ -1,6 +1,6 @@
 """All the papers of a backtest, each once, so that no copy of a replayed paper can reach training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ class Screened(NamedTuple):
     title: str = ""
     criteria: str = ""
     settings: ModelSettings = ModelSettings()
+    sent_by_model: Collection[str] = ()
+    """The ids of the includes that the review has because its model sent them."""
 
 
 class Labels(NamedTuple):

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from scipy.stats import binomtest
 
 from streamproc.evaluation.replay import Replay, Scores
 
@@ -17,18 +16,12 @@ def summary(replays: Sequence[Replay]) -> dict[str, float | None]:
     loads = [load for replay in replays if (load := replay.sent_per_thousand) is not None]
     return {
         "includes": sum(len(replay.includes) for replay in replays),
-        "missed": sum(len(replay.missed) for replay in replays),
+        "missed": sum(len(replay.includes) - replay.sent(replay.includes) for replay in replays),
         "recall": fmean(replay.recall for replay in replays),
         "excludes_sent": sum(replay.sent(replay.excludes) for replay in replays),
         "sent_per_thousand": fmean(loads) if loads else None,
         "precision_at_95": published_precision(replays),
     }
-
-
-def recall_interval(replay: Replay) -> tuple[float, float]:
-    """The exact 90% interval of Clopper and Pearson."""
-    low, high = binomtest(replay.sent(replay.includes), len(replay.includes)).proportion_ci(0.9)
-    return float(low), float(high)
 
 
 def published_precision(replays: Sequence[Replay]) -> float | None:

@@ -1,12 +1,15 @@
 """Pictures of a backtest, a comparison and a screening simulation."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from streamproc.evaluation.measures import RECALL, at_or_above, published_curve
+from streamproc.evaluation.measures import RECALL, published_curve
 from streamproc.evaluation.replay import Replay
+from streamproc.evaluation.rounds import Backtest
+from streamproc.events.paper import Paper
 from streamproc.extras import needs_extra
 
 with needs_extra("plots", "--plot"):
@@ -18,15 +21,15 @@ _FOUND, _MISSED, _GUIDE = "#0b6f8a", "#d9722b", "#7b8790"
 _LOWEST_RECALL = 0.7
 
 
-def backtest_plot(replay: Replay) -> Figure:
-    trial = replay.trial
-    cut = f"trained on papers before {trial.cut.day}" if trial.cut.day else "cut at random"
-    title = f"{trial.review.id}, {cut}: found {replay.sent(replay.includes):,} of {len(replay.includes):,} includes"
+def backtest_plot(backtest: Backtest) -> Figure:
+    lived = backtest.chosen
+    trial = lived.trial
+    cut = f"replayed from {trial.cut.day}" if trial.cut.day else "cut at random"
+    title = f"{trial.review.id}, {cut}: found {lived.found:,} of {len(trial.includes):,} includes"
     figure, (left, right) = _figure(title, panels=2)
 
-    years = [str(paper.year or paper.date[:4] or "no date") for paper in trial.includes]
-    names, everything = sorted(set(years)), Counter(years)
-    missed = Counter(year for year, score in zip(years, replay.includes, strict=True) if score < replay.threshold)
+    everything, missed = Counter(map(_year, trial.includes)), Counter(_year(miss.paper) for miss in lived.missed)
+    names = sorted(everything)
     found = [everything[name] - missed[name] for name in names]
     left.bar(names, found, color=_FOUND, label="found")
     left.bar(names, [missed[name] for name in names], bottom=found, color=_MISSED, label="missed")
@@ -35,17 +38,26 @@ def backtest_plot(replay: Replay) -> Figure:
     left.yaxis.set_major_locator(MaxNLocator(integer=True))
     left.legend(frameon=False, ncols=2, loc="upper right")
 
-    others, unit = (replay.stream, "other papers") if len(replay.stream) else (replay.excludes, "later excludes")
-    thresholds = np.unique([np.inf, 0, replay.threshold, *replay.includes[replay.includes >= 0]])[::-1]
-    cost = 1_000 * at_or_above(others, thresholds) / max(len(others), 1)
-    recall = at_or_above(replay.includes, thresholds) / len(replay.includes)
-    chosen = thresholds == replay.threshold
-    right.step(cost, recall, where="post", color=_FOUND, label="at other thresholds")
-    right.plot(cost[chosen], recall[chosen], "o", color=_MISSED, label="at the model's threshold", clip_on=False)
-    right.axhline(replay.settings.recall_target, color=_GUIDE, linestyle=":", label="recall target")
-    _cost_and_recall(right, f"Sent for each 1,000 {unit}", "Recall")
+    points = [(one.sent_per_thousand if lived.stream else one.reading, one.recall) for one in backtest.curve]
+    right.plot(*zip(*points, strict=True), "o-", color=_FOUND, label="at each recall target", clip_on=False)
+    targets: defaultdict[tuple[Any, float], list[str]] = defaultdict(list)
+    for point, one in zip(points, backtest.curve, strict=True):
+        targets[point].append(f"{100 * one.settings.recall_target:g}%")
+        if one is lived:
+            right.plot(*point, "o", color=_MISSED, label="at this target", clip_on=False, zorder=3)
+    for place, (point, labels) in enumerate(targets.items()):
+        right.annotate(", ".join(labels), point, xytext=(4, -13 - 11 * (place % 2)), textcoords="offset points", size=8)
+    if lived.stream:
+        _cost_and_recall(right, "Reading: sent for each 1,000 other papers", "Recall")
+    else:
+        right.set(xlabel="Reading: the review's later papers that are sent", ylabel="Recall", xlim=0, ylim=(0, 1.03))
+        right.yaxis.set_major_formatter(PercentFormatter(1))
     right.legend(frameon=False, loc="lower right")
     return figure
+
+
+def _year(paper: Paper) -> str:
+    return str(paper.year or paper.date[:4] or "no date")
 
 
 def comparison_plot(compared: Mapping[str, Sequence[Replay]]) -> Figure:

@@ -1,4 +1,4 @@
-"""Trains each review's model on what came before its cut, and scores what did not."""
+"""Trains each review's model once, on what came before its cut, and scores what did not."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from streamproc.errors import UserError
 from streamproc.evaluation.corpus import Corpus, Rows, Screened
 from streamproc.evaluation.cuts import Cut
-from streamproc.events.model import ModelSettings, Outlook
+from streamproc.events.model import ModelSettings
 from streamproc.events.paper import Paper
 from streamproc.scoring.index import Index
 from streamproc.scoring.model import Model
@@ -47,9 +47,7 @@ class Replay:
     """What one model made of one trial. A paper with no text scores below every other."""
 
     trial: Trial
-    settings: ModelSettings
     threshold: float
-    outlook: Outlook
     includes: Scores
     excludes: Scores
     stream: Scores
@@ -68,12 +66,6 @@ class Replay:
     @property
     def sent_per_thousand(self) -> float | None:
         return 1_000 * self.sent(self.stream) / len(self.stream) if len(self.stream) else None
-
-    @property
-    def missed(self) -> list[tuple[Paper, float]]:
-        """Nearest miss first."""
-        scored = zip(self.trial.includes, self.includes.tolist(), strict=True)
-        return sorted((one for one in scored if one[1] < self.threshold), key=lambda one: (-one[1], one[0].id))
 
 
 def set_up(corpus: Corpus, review: Screened, before: date | None, background_size: int) -> Trial:
@@ -115,10 +107,7 @@ def replay(
     models = {}
     for done, trial in enumerate(trials):
         progressed("Training", done, len(trials))
-        model = train(trial.evidence, Background(trial.background), settings[trial.review.id])
-        if model is None:
-            raise UserError(f"Review {trial.review.id!r} has no words before the cut that a model can learn from.")
-        models[trial.review.id] = model
+        models[trial.review.id] = model_for(trial, trial.evidence, Background(trial.background), settings[trial.review.id])
 
     stream = corpus.sample(corpus.stream, STREAM_SAMPLE)
     included = np.unique(np.concatenate([labels.includes for labels in corpus.labels.values()]))
@@ -126,18 +115,16 @@ def replay(
     shared: Rows = np.union1d(stream, included)
     shared = shared[np.logical_or.reduce([trial.readable[shared] for trial in trials])]
     in_stream, in_included = np.isin(shared, stream), np.isin(shared, included)
-    scores = _scores(models, corpus.at(shared), progressed)
+    scores = scores_by(models, corpus.at(shared), progressed)
 
     replays = []
     for trial, row in zip(trials, scores, strict=True):
         name, foreign = trial.review.id, trial.foreign[shared]
-        own = _scores({name: models[name]}, [*trial.includes, *trial.excludes], progressed)[0]
+        own = scores_by({name: models[name]}, [*trial.includes, *trial.excludes], progressed)[0]
         replays.append(
             Replay(
                 trial=trial,
-                settings=settings[name],
                 threshold=models[name].threshold,
-                outlook=models[name].outlook,
                 includes=own[: len(trial.includes)],
                 excludes=own[len(trial.includes) :],
                 stream=row[trial.readable[shared] & in_stream],
@@ -148,8 +135,14 @@ def replay(
     return replays
 
 
-def _scores(
-    models: Mapping[str, Model], papers: Sequence[Paper], progressed: Callable[[str, int, int], None]
+def model_for(trial: Trial, evidence: Evidence, background: Background, settings: ModelSettings) -> Model:
+    if (model := train(evidence, background, settings)) is None:
+        raise UserError(f"Review {trial.review.id!r} has no words before the cut that a model can learn from.")
+    return model
+
+
+def scores_by(
+    models: Mapping[str, Model], papers: Sequence[Paper], progressed: Callable[[str, int, int], None] = lambda *_: None
 ) -> Scores:
     """Of shape (models, papers)."""
     index, rows = Index(), {name: row for row, name in enumerate(models)}

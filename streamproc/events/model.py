@@ -21,20 +21,24 @@ class ModelSettings(Event):
     stop_words: Literal["drop", "keep"] = "drop"
     numbers: Literal["drop", "keep"] = "drop"
     word_forms: Literal["words", "stems", "lemmas"] = "stems"
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """For `embeddings`: a sentence-transformers model, by name or folder."""
+    encoder: str = "Xenova/all-MiniLM-L6-v2"
+    """For `embeddings`: a sentence encoder, by its name on the Hugging Face hub or its folder."""
+    audit_share: Annotated[float, Field(ge=0, le=0.25)] = 0.05
+    """The most of the reading that is a random sample from below the threshold, by which recall is measured."""
 
 
 class Outlook(Event):
     """What to expect of a model at its threshold. A figure is null when there is too little to tell."""
 
+    threshold: float | None = None
+    """The score from which a paper is sent."""
     recall: float | None = None
     recall_interval: tuple[float, float] | None = None
-    """A 90% interval for `recall`."""
+    """A 90% interval for the recall of the next update, taken to add half as many includes as the review has."""
     sent_per_thousand: float | None = None
     """The reading load: recommendations for each thousand papers like those seen so far."""
     caveat: str = ""
-    """In plain words, why the threshold is cautious or a figure is missing."""
+    """In plain words, what may be missed or why a figure is missing."""
 
 
 # These two are dictionaries because every hit has four of them, and as models they took a tenth of its cost.
@@ -53,3 +57,31 @@ class Reasons(TypedDict):
     """The nearest includes, closest first."""
     terms: list[str]
     """The paper's words that weighed most, heaviest first."""
+
+
+class MeasuredRecall(Event):
+    """How much of what is relevant the review's models have let through, by the decisions made so far."""
+
+    recall: float
+    """The share of relevant papers that passed the threshold, among all that the models scored."""
+    interval: tuple[float, float]
+    """A 90% interval for `recall`."""
+    missed: int
+    """The relevant papers of the stream that nobody has seen, as estimated."""
+    missed_interval: tuple[int, int]
+    sent: int
+    """The decided papers that the stream sent."""
+    sent_included: int
+    audited: int
+    """The decided papers of the audit sample."""
+    audit_included: int
+    other_included: int
+    """The includes that came by another route, and were scored before they were decided."""
+    other_below: int
+    """Those of them that were below the threshold."""
+    picked_included: int
+    """The includes that people chose from the near misses."""
+    miss_factor: float
+    """The odds of a miss, as a multiple of those that the models expected. Above 1, it lowers the next threshold."""
+    in_doubt: bool
+    """Whether recall is probably below the target."""

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from streamproc.events.paper import Paper
+from streamproc.scoring import audit
 from streamproc.scoring.formula import Flags
-from streamproc.scoring.kernels import Floats
 from streamproc.text.vectors import Reading, TextOptions, Vectors, read, vectorise, vectorise_labels
 
 FIELDS = ("title", "abstract", "authors", "topics", "references", "cited_by", "journal", "pico")
@@ -17,8 +17,6 @@ class Batch:
     def __init__(self, papers: Sequence[Paper], options: TextOptions) -> None:
         self.papers = papers
         self.options = options
-        self.embeddings: dict[tuple[str, int], Floats] = {}
-        """By encoder and row."""
         self._fields: dict[str, Vectors] = {}
 
     @cached_property
@@ -32,6 +30,10 @@ class Batch:
     @cached_property
     def title_only(self) -> Flags:
         return np.array([not paper.abstract.strip() for paper in self.papers], np.bool_)
+
+    @cached_property
+    def lots(self) -> audit.Lots:
+        return audit.lots(map(audit.name_of, self.papers))
 
     def field(self, name: str) -> Vectors:
         """The vectors of one of `FIELDS` alone."""

@@ -1,30 +1,27 @@
-"""A second stage from a sentence-transformers model: the mean cosine to the nearest includes."""
+"""What the `embeddings` model makes of a paper's vector from an encoder."""
 
-from functools import cache
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from streamproc.errors import UserError
-from streamproc.scoring.batch import Batch
-from streamproc.scoring.formula import Reals
+from streamproc.events.paper import Paper
+from streamproc.learning.encoders import Encoder, load_encoder
+from streamproc.scoring.formula import UNBOUNDED, Reals
 from streamproc.scoring.kernels import Floats, Rows
 from streamproc.scoring.model import Model
 
+INCLUDES, ELIGIBILITY = "embeddings", "embedding_weights"
+"""The names of the model's arrays."""
 LOWEST_LEVEL = 0.15
-"""A paper whose first stage is below this is not worth encoding, and keeps that level."""
+"""A paper whose first level is below this is not worth encoding, and is scored by that level alone."""
 
 
-def embed(encoder: str, batch: Batch, rows: Rows) -> Floats:
-    """Unit vectors for the chosen papers, of which there must be some."""
-    if missing := [row for row in rows.tolist() if (encoder, row) not in batch.embeddings]:
-        texts = [f"{batch.papers[row].title} {batch.papers[row].abstract}" for row in missing]
-        vectors = _load(encoder).encode(texts, normalize_embeddings=True, show_progress_bar=False)
-        batch.embeddings.update(zip(((encoder, row) for row in missing), vectors, strict=True))
-    return np.array([batch.embeddings[encoder, row] for row in rows.tolist()], np.float32)
+def embed(encoder: Encoder, papers: Sequence[Paper], *, abstracts: bool = True) -> Floats:
+    return encoder.embed([f"{paper.title}. {paper.abstract if abstracts else ''}" for paper in papers])
 
 
 def similarity(includes: Reals, papers: Floats, k: int, own: Rows | None = None) -> Reals:
+    """Each paper's mean cosine to its k nearest includes, leaving out include `own[i]` for paper i."""
     cosines = papers @ includes.astype(np.float32).T
     if own is not None:
         cosines[np.arange(len(own)), own] = -1
@@ -32,24 +29,14 @@ def similarity(includes: Reals, papers: Floats, k: int, own: Rows | None = None)
     return mean
 
 
-def second_stage(model: Model, batch: Batch, rows: Rows, first: Reals) -> Reals:
-    formula = model.formula
-    level = (first - formula.first_centre) / formula.first_unit
-    second: Reals = formula.second_centre + formula.second_unit * level
-    if (worthy := level >= LOWEST_LEVEL).any():
-        papers = embed(model.settings.encoder, batch, rows[worthy])
-        second[worthy] = similarity(model.extras["embeddings"], papers, model.neighbours)
-    return second
-
-
-@cache
-def _load(encoder: str) -> Any:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError:
-        raise UserError("the embeddings model needs an extra: pip install 'streamproc[embeddings]'") from None
-    try:
-        return SentenceTransformer(encoder)
-    except (OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise UserError(f"encoder {encoder!r} cannot be loaded ({cause:.200}): check its name or folder") from None
+def second_stage(model: Model, papers: Sequence[Paper], products: Reals) -> tuple[Reals, Reals]:
+    """Each paper's similarity to the nearest includes, and what its embedding adds to its eligibility product."""
+    level = model.formula.first_level(products)
+    nearest = model.formula.nearest_centre + model.formula.nearest_unit * level
+    eligibility = np.full(len(papers), UNBOUNDED)
+    if len(worthy := np.flatnonzero(level >= LOWEST_LEVEL)):
+        embedded = embed(load_encoder(model.settings.encoder), [papers[row] for row in worthy])
+        nearest[worthy] = similarity(model.extras[INCLUDES], embedded, model.neighbours)
+        if ELIGIBILITY in model.extras:
+            eligibility[worthy] = embedded @ model.extras[ELIGIBILITY]
+    return nearest, eligibility

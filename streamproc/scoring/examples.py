@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from streamproc.events.paper import Paper
+from streamproc.learning.tfidf import idf
 from streamproc.scoring.background import Pool
 from streamproc.scoring.batch import Batch
 from streamproc.scoring.formula import Reals
@@ -16,11 +18,15 @@ from streamproc.scoring.scale import Scale, Signal
 from streamproc.text.vectors import Vectors, vectorise
 
 MAX_HELD_OUT = 1000
-MAX_EXCLUDES = 300
 FEW_INCLUDES, MAX_LIKELY = 5, 15
-ON_TOPIC_LEVEL, OFF_TOPIC_LEVEL = 0.5, 0.15
-BROAD_SHARE = 0.04
-"""The most of a broad stream that is on any one review's topic."""
+LEVELS = (0.15, 0.3, 0.45, 0.6)
+BROAD_SHARES = (0.15, 0.03, 0.01, 0.01)
+"""The most that a broad stream holds from each of `LEVELS` to the next, for each paper that is below them all."""
+FADING_LEVELS = (0.6, 0.9)
+"""Between these a paper of the stream ceases to count, since it is ever more likely to be one that the review wants."""
+ON_TOPIC_LEVEL = 0.5
+ORDINARY_LEVEL = 0.4
+"""Only papers below this level set the review's scale."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,8 @@ class Evidence:
     criteria: str
     includes: Sequence[Paper]
     excludes: Sequence[Paper]
+    miss_factor: float = 1.0
+    """How many times the odds of a miss have exceeded what earlier models expected. See `measured_recall.py`."""
 
 
 def spread_out(count: int, most: int) -> Rows:
@@ -38,19 +46,15 @@ def spread_out(count: int, most: int) -> Rows:
     return np.arange(min(count, most)) * count // max(min(count, most), 1)
 
 
-def inverse_frequency(uses: Rows, papers: int) -> Reals:
-    return 1 + np.log((papers + 1) / (uses + 1))
-
-
-def table_values(vectors: Vectors, idf: Reals) -> Reals:
+def table_values(vectors: Vectors, idfs: Reals) -> Reals:
     """Each unit Tf-Idf vector times Idf again, given each entry's Idf.
 
     The product with a paper's vector is then their Tf-Idf cosine, but for the paper's length. One factor for the whole
     table makes the product of an include with its own row 1 on average.
     """
-    rows, weighted = vectors.rows, vectors.weights * idf
+    rows, weighted = vectors.rows, vectors.weights * idfs
     lengths = np.sqrt(np.bincount(rows, weighted**2))
-    values: Reals = weighted * idf / lengths[rows] / lengths[lengths > 0].mean()
+    values: Reals = weighted * idfs / lengths[rows] / lengths[lengths > 0].mean()
     return values
 
 
@@ -58,7 +62,7 @@ class Examples:
     """The matrices' columns are the pool's terms, then those that only the review uses."""
 
     def __init__(self, evidence: Evidence, pool: Pool) -> None:
-        self.pool = pool
+        self.pool, self.miss_factor = pool, evidence.miss_factor
         options = pool.batch.options
         includes = _with_words(evidence.includes, pool)
         question = Paper(id="question", title=evidence.title, abstract=evidence.criteria)
@@ -67,13 +71,12 @@ class Examples:
         """What the neighbour table holds."""
         self.width = len(self.rows.papers)
         self.held_out = spread_out(self.width if self.width > 1 else 0, MAX_HELD_OUT)
-        excludes = sorted(evidence.excludes, key=_by_id)
-        excludes = [excludes[row] for row in spread_out(len(excludes), MAX_EXCLUDES)]
+        self.excluded = sorted(evidence.excludes, key=_by_id)
         self.matrix, self.titles, self.question, self.excludes = self._matrices(
             self.rows.vectors,
             vectorise([(paper.title, "") for paper in self.rows.papers], options),
             vectorise([(question.title, question.abstract)], options),
-            vectorise([(paper.title, paper.abstract) for paper in excludes], options),
+            vectorise([(paper.title, paper.abstract) for paper in self.excluded], options),
         )
         self.stream = csr_array(
             (pool.matrix.data, pool.matrix.indices, pool.matrix.indptr), (pool.matrix.shape[0], len(self.terms))
@@ -81,17 +84,22 @@ class Examples:
         self.unseen = np.ones(self.stream.shape[0], np.bool_)
         """Which of the pool's papers are not among the includes."""
         self.unseen[pool.rows_of(self.includes)] = False
-        self.broad, self.crowded = self.unseen.copy(), False
-        """Which of the pool's papers stand for a broad stream, and whether that leaves out many."""
+        self.counts: Reals = self.unseen.astype(np.float64)
+        """How much each of the pool's papers counts as an example of what the review does not want, from 0 to 1."""
+        self.ordinary: Reals = self.counts.copy()
+        """The same, but 0 for those that are near the review's topic."""
         self.likely = np.zeros(0, np.int64)
         """The stream's papers that are closest to the topic, which eke out a review with few includes."""
+        self.close_excludes = 0
+        """How many of the excludes are near the review's topic."""
         if self.matrix.nnz:
             self._weigh()
-            self._thin_out(set(pool.rows_of(evidence.excludes)))
+            self._discount_topic(set(pool.rows_of(evidence.excludes)))
 
     def scale(self, signal: Signal) -> Scale:
-        return Scale.fit(signal.includes, signal.pool[self.broad], signal.perfect)
+        return Scale.fit(*signal, self.ordinary)
 
+    @cached_property
     def table(self) -> Postings:
         return Postings.build(self.width, self.rows.vectors.terms, self.rows.vectors.rows, self.values)
 
@@ -116,29 +124,35 @@ class Examples:
         ]
 
     def _weigh(self) -> None:
-        uses = -np.bincount(self.stream[np.flatnonzero(~self.broad)].indices, minlength=len(self.terms))
-        uses[: len(self.pool.vocabulary.uses)] += self.pool.vocabulary.uses
-        self.idf = inverse_frequency(uses, int(self.broad.sum()))
+        discounted = np.flatnonzero(self.counts < 1)
+        rows = self.stream[discounted]
+        discounts = np.repeat(1 - self.counts[discounted], np.diff(rows.indptr))
+        uses = np.zeros(len(self.terms))
+        uses[: len(self.pool.vocabulary.uses)] = self.pool.vocabulary.uses
+        self.idf = idf(uses - np.bincount(rows.indices, discounts, len(self.terms)), round(self.counts.sum()))
         self.values = table_values(self.rows.vectors, self.idf[self.matrix.indices])
 
-    def _thin_out(self, excluded: set[int]) -> None:
-        """Keep no more papers on the review's topic than a broad stream has, and no such stand-in.
+    def _discount_topic(self, excluded: set[int]) -> None:
+        """Where the stream has more papers near the review's topic than a broad one, they share that one's weight.
 
-        A stream of the review's own search results would otherwise teach that its topic is ordinary and unwanted.
+        So a stream of the review's own search results teaches much the same as a broad stream, and there is no point
+        at which one more paper changes what is learnt.
         """
-        sampled, closeness = self.pool.sampled, self.centroid()[1]
-        levels = Scale.fit(closeness.includes, closeness.pool[sampled:], closeness.perfect).level(closeness.pool)
-        on_topic = np.flatnonzero(self.unseen[:sampled] & (levels[:sampled] > ON_TOPIC_LEVEL))
-        allowed = int(BROAD_SHARE * (sampled - len(on_topic)))
-        self.broad[np.delete(on_topic, spread_out(len(on_topic), allowed))] = False
-        self.crowded = len(on_topic) > 2 * allowed
-        if self.crowded:
-            self.broad[:sampled] &= levels[:sampled] < OFF_TOPIC_LEVEL
-        self.broad[sampled:] = levels[sampled:] <= ON_TOPIC_LEVEL
+        sampled, (centroid, closeness) = self.pool.sampled, self.centroid()
+        scale = Scale.fit(closeness.includes, closeness.pool[sampled:], closeness.perfect)
+        levels = scale.level(closeness.pool)
+        self.close_excludes = int(np.sum(scale.level(self.excludes @ centroid) >= ORDINARY_LEVEL))
+        bands = np.searchsorted(LEVELS, levels[:sampled])
+        papers = np.bincount(bands, self.counts[:sampled], len(LEVELS) + 1)
+        self.counts[:sampled] *= np.minimum(1, papers[0] * np.array([1, *BROAD_SHARES]) / papers.clip(1))[bands]
+        self.counts[:sampled] *= np.interp(levels[:sampled], FADING_LEVELS, (1, 0))
+        self.counts[sampled:] = levels[sampled:] <= ON_TOPIC_LEVEL
         if self.width < FEW_INCLUDES:
+            on_topic = np.flatnonzero(self.unseen[:sampled] & (levels[:sampled] > ON_TOPIC_LEVEL))
             closest = [row for row in on_topic[np.argsort(-levels[on_topic], kind="stable")] if row not in excluded]
             self.likely = np.array(closest[:MAX_LIKELY], np.int64)
-            self.broad[self.likely] = False
+            self.counts[on_topic] = 0
+        self.ordinary = self.counts * (levels < ORDINARY_LEVEL)
         self._weigh()
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from streamproc.learning.tfidf import idf
 from streamproc.scoring.batch import FIELDS, Batch
-from streamproc.scoring.examples import Examples, inverse_frequency, table_values
+from streamproc.scoring.examples import Examples, table_values
 from streamproc.scoring.formula import Reals
 from streamproc.scoring.kernels import Rows
 from streamproc.scoring.postings import Arrays, Postings
@@ -21,11 +22,9 @@ def learn(examples: Examples, k: int) -> Arrays:
         if not len(vectors.terms):
             continue
         pool, vocabulary = examples.pool.batch.field(name), examples.pool.field_vocabulary(name)
-        uses = np.bincount(
-            vocabulary.columns[np.repeat(examples.broad, pool.sizes)], minlength=len(vocabulary.uses) + 1
-        )
-        idf = inverse_frequency(uses[vocabulary.find(vectors.terms)], int(np.count_nonzero(pool.sizes[examples.broad])))
-        table = Postings.build(examples.width, vectors.terms, vectors.rows, table_values(vectors, idf))
+        uses = np.bincount(vocabulary.columns, np.repeat(examples.counts, pool.sizes), len(vocabulary.uses) + 1)
+        idfs = idf(uses[vocabulary.find(vectors.terms)], round(examples.counts[pool.sizes > 0].sum()))
+        table = Postings.build(examples.width, vectors.terms, vectors.rows, table_values(vectors, idfs))
         own = Stack([table]).nearest_mean(vectors, examples.held_out, k, examples.held_out)
         quartiles = np.quantile(own[own > 0], _QUANTILES) if own.any() else _QUANTILES / k
         arrays |= table.to_arrays(name) | {name: quartiles}

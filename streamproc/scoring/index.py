@@ -7,7 +7,7 @@ from operator import itemgetter
 from streamproc.events.paper import Paper
 from streamproc.scoring.batch import Batch
 from streamproc.scoring.model import Model, text_options
-from streamproc.scoring.shard import Match, Shard
+from streamproc.scoring.shard import Match, Shard, Wanted
 from streamproc.text.vectors import TextOptions
 
 __all__ = ["Index", "Match"]
@@ -54,20 +54,23 @@ class Index:
         min_score: float | None = None,
         always: Iterable[tuple[int, str]] = (),
         reasons: bool = True,
+        below: bool = False,
     ) -> list[Match]:
         """The pairs that reach their review's threshold, or `min_score` if given, by paper and then review.
 
-        The pairs in `always`, each a row of `papers` and a review id, are returned whatever they score.
+        The pairs in `always`, each a row of `papers` and a review id, are returned whatever they score. With
+        `below`, so are the near misses and the pairs that are drawn for an audit sample.
         """
         always = list(always)
         matches: list[Match] = []
         for start in range(0, len(papers), _PAPERS_AT_ONCE):
             part = papers[start : start + _PAPERS_AT_ONCE]
             forced = [(row - start, review_id) for row, review_id in always if 0 <= row - start < len(part)]
+            wanted = Wanted(min_score, forced, reasons, below)
             batches = {group.options: Batch(part, group.options) for group in self._groups}
             for group in self._groups:
                 if group.models:
                     group.shard = group.shard or Shard(group.models)
-                    matches += group.shard.match(batches[group.options], start, min_score, forced, reasons)
+                    matches += group.shard.match(batches[group.options], start, wanted)
         matches.sort(key=itemgetter(0, 1))
         return matches

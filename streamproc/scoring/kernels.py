@@ -93,6 +93,14 @@ def nearest(
 
 
 @njit(nogil=True, cache=True)
+def dot(vectors: VectorArrays, pairs: Rows, stack: StackArrays, found: Rows, products: Floats) -> None:
+    """For each (vector, matrix of one row): add their product to `products`."""
+    for i in range(len(pairs)):
+        for j in range(_find(vectors, pairs[i, 0], stack, pairs[i, 1], found)):
+            products[i] += vectors[2][found[j, 0]] * stack[5][found[j, 1]]
+
+
+@njit(nogil=True, cache=True)
 def heaviest(vectors: VectorArrays, pairs: Rows, stack: StackArrays, found: Rows, best: Floats, entries: Rows) -> None:
     """For each (vector, matrix of one row): the vector's entries that add most to their product."""
     for i in range(len(pairs)):

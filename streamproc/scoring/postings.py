@@ -44,6 +44,12 @@ class Postings(NamedTuple):
         directory = np.minimum(buckets.searchsorted(np.arange(len(distinct))), len(distinct) - 1)
         return cls(width, directory.astype(np.uint32), distinct, starts.astype(np.uint32), all_rows, all_values)
 
+    @classmethod
+    def of_weights(cls, terms: Words, weights: NDArray[np.floating]) -> Self:
+        """One row, which holds the weights that are not 0."""
+        used = np.flatnonzero(weights) if weights.any() else np.arange(1)
+        return cls.build(1, terms[used], np.zeros_like(used), weights[used])
+
     def to_arrays(self, name: str) -> Arrays:
         return {f"{name}.{part}": np.asarray(value) for part, value in self._asdict().items()}
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 
 from streamproc.events.model import Neighbour, Reasons
-from streamproc.scoring import embeddings, fields
+from streamproc.scoring import audit, embeddings, fields
 from streamproc.scoring.batch import Batch
-from streamproc.scoring.formula import Formula, Reals, to_score
+from streamproc.scoring.formula import Flags, Formula, Reals, to_chance, to_score, to_strength
 from streamproc.scoring.kernels import Floats, Rows
 from streamproc.scoring.model import Model
 from streamproc.scoring.postings import Postings
@@ -17,6 +18,7 @@ from streamproc.scoring.stack import Stack
 
 NEIGHBOURS_NAMED = 3
 TERMS_NAMED = 5
+_NO_WEIGHTS = Postings.of_weights(np.zeros(1, np.uint32), np.zeros(1))
 
 
 class Match(NamedTuple):
@@ -25,6 +27,19 @@ class Match(NamedTuple):
     review_id: str
     score: float
     reasons: Reasons | None
+    chance: float | None
+    """That the review would include the paper. A model stored in format 1 gives none."""
+    drawn: bool
+    """Whether it is below the threshold and was drawn for the audit sample."""
+
+
+class Wanted(NamedTuple):
+    """Which pairs to return, and with what. See `Index.match`."""
+
+    min_score: float | None
+    always: Sequence[tuple[int, str]]
+    reasons: bool
+    below: bool
 
 
 class Shard:
@@ -36,52 +51,89 @@ class Shard:
         self._thresholds = np.array([model.threshold for model in self._models])
         self._constants = np.array([model.formula for model in self._models]).T
         self._neighbours = np.array([model.neighbours for model in self._models])
+        self._chance_lines = np.array([model.chance_line or (np.nan, np.nan) for model in self._models]).T
+        self._audit_rates = np.array([model.audit_rate for model in self._models])
+        self._lots = audit.lots(models)
         self._tables = Stack([model.table for model in self._models])
         weights = [model.weights for model in self._models]
         self._weights = Stack(weights)
         terms, values = np.concatenate([w.terms for w in weights]), np.concatenate([w.values for w in weights])
         columns = np.repeat(np.arange(len(weights)), [len(w.terms) for w in weights])
         self._first_stage = Stack([Postings.build(len(weights), terms, columns, values, fill=True)])
+        self._eligibility = Stack([model.eligibility or _NO_WEIGHTS for model in self._models])
         self._apart = [c for c, m in enumerate(self._models) if m.settings.model in ("multi-feature", "embeddings")]
 
-    def match(
-        self, batch: Batch, start: int, min_score: float | None, always: Sequence[tuple[int, str]], reasons: bool
-    ) -> Iterator[Match]:
+    def match(self, batch: Batch, start: int, wanted: Wanted) -> Iterator[Match]:
         """The matches number the batch's papers from `start`."""
         products = self._first_stage.multiply(batch.vectors)
-        wanted = self._thresholds if min_score is None else np.full(len(self._models), min_score)
-        gates = np.array([Formula(*self._constants).gate(wanted, short) for short in (False, True)], np.float32)
-        hopeful, forced = products >= gates[batch.title_only.astype(np.intp)], np.zeros(products.shape, np.bool_)
-        for row, review_id in always:
+        if wanted.min_score is not None:
+            least = np.full(len(self._models), wanted.min_score)
+        else:
+            least = self._part_of_thresholds(audit.NEAR) if wanted.below else self._thresholds
+        hopeful, forced = self._may_reach(least, batch, products), np.zeros(products.shape, np.bool_)
+        for row, review_id in wanted.always:
             if review_id in self._columns:
                 forced[row, self._columns[review_id]] = True
+        if wanted.below:
+            hopeful |= self._may_be_drawn(batch, products)
 
         rows, columns = np.divmod(np.flatnonzero(hopeful | forced), len(self._models))
         by_review = np.argsort(columns, kind="stable")  # a table is then fetched into the cache once
         rows, columns = rows[by_review], columns[by_review]
         k = max(NEIGHBOURS_NAMED, self._neighbours.max())
         similarities, includes = self._tables.nearest(batch.vectors, rows, k, columns)
-        first, formula = products[rows, columns], Formula(*self._constants[:, columns])
-        second = self._second_stage(batch, rows, columns, first, similarities)
-        scores = to_score(formula.strength(formula.level(first, second), batch.title_only[rows]))
+        strengths = self._second_stage(batch, rows, columns, products[rows, columns], similarities)
+        scores, drawn = to_score(strengths), np.zeros(len(rows), np.bool_)
+        if wanted.below:
+            weights = audit.weights(strengths, to_strength(self._thresholds)[columns])
+            drawn = self._draws(batch, rows, columns) < self._audit_rates[columns] * weights
 
-        passed = (scores >= wanted[columns]) | forced[rows, columns]
-        rows, columns, scores = rows[passed], columns[passed], scores[passed]
-        why = self._reasons(batch, rows, columns, similarities[passed], includes[passed]) if reasons else repeat(None)
+        kept = np.flatnonzero((scores >= least[columns]) | forced[rows, columns] | drawn)
+        rows, columns = rows[kept], columns[kept]
+        why = self._reasons(batch, rows, columns, similarities[kept], includes[kept]) if wanted.reasons else repeat(None)
         review_ids = map(self._review_ids.__getitem__, columns.tolist())
-        return map(Match, (start + rows).tolist(), review_ids, scores.tolist(), why)
+        chances = self._chances(columns, strengths[kept])
+        return map(Match, (start + rows).tolist(), review_ids, scores[kept].tolist(), why, chances, drawn[kept].tolist())
 
-    def _second_stage(self, batch: Batch, rows: Rows, columns: Rows, first: Floats, similarities: Floats) -> Reals:
-        """The mean of the nearest includes, but for the models that have a second stage of their own."""
+    def _part_of_thresholds(self, part: float) -> Reals:
+        return to_score(part * to_strength(self._thresholds))
+
+    def _may_reach(self, scores: Reals, batch: Batch, products: Floats) -> Flags:
+        formula = Formula(*self._constants)
+        least = np.array([formula.least_product(scores, title_only) for title_only in (False, True)], np.float32)
+        return products >= least[batch.title_only.astype(np.intp)]
+
+    def _may_be_drawn(self, batch: Batch, products: Floats) -> Flags:
+        """The draw is cheaper than the second stage, and rules out nearly every pair."""
+        possible = self._may_reach(self._part_of_thresholds(audit.LOWEST_DRAWN), batch, products)
+        rows, columns = np.divmod(np.flatnonzero(possible), len(self._models))
+        possible[rows, columns] = self._draws(batch, rows, columns) < self._audit_rates[columns]
+        return possible
+
+    def _draws(self, batch: Batch, rows: Rows, columns: Rows) -> Reals:
+        return audit.draws(self._lots[columns], batch.lots[rows])
+
+    def _second_stage(self, batch: Batch, rows: Rows, columns: Rows, products: Floats, similarities: Floats) -> Reals:
+        """The strength of each pair, given its product with the topic weights and its nearest includes."""
         k = self._neighbours[columns]
-        second: Reals = similarities.cumsum(axis=1)[np.arange(len(k)), k - 1] / k
+        nearest = similarities.cumsum(axis=1)[np.arange(len(k)), k - 1] / k
+        formula, eligibility = Formula(*self._constants[:, columns]), np.zeros(len(rows))
+        judged = np.flatnonzero(formula.ceiling_slope)
+        eligibility[judged] = self._eligibility.dot(batch.vectors, rows[judged], columns[judged])
         for column in self._apart:
             model, part = self._models[column], slice(*columns.searchsorted([column, column + 1]))
             if model.settings.model == "embeddings":
-                second[part] = embeddings.second_stage(model, batch, rows[part], first[part])
+                papers = [batch.papers[row] for row in rows[part].tolist()]
+                nearest[part], more = embeddings.second_stage(model, papers, products[part])
+                eligibility[part] += more
             else:
-                second[part] = fields.similarity(model.extras, batch, rows[part], model.neighbours)
-        return second
+                nearest[part] = fields.similarity(model.extras, batch, rows[part], model.neighbours)
+        return formula.strength(formula.topic_level(products, nearest), eligibility, batch.title_only[rows])
+
+    def _chances(self, columns: Rows, strengths: Reals) -> list[float | None]:
+        intercepts, slopes = self._chance_lines[:, columns]
+        chances = to_chance(intercepts + slopes * strengths)
+        return [None if isnan(chance) else chance for chance in chances.tolist()]
 
     def _reasons(self, batch: Batch, rows: Rows, columns: Rows, similarities: Floats, includes: Rows) -> list[Reasons]:
         words = batch.reading.words(rows, self._weights.heaviest(batch.vectors, rows, TERMS_NAMED, columns))

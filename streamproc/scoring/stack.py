@@ -46,6 +46,12 @@ class Stack:
         mean: Floats = self.nearest(vectors, rows, k, own=own)[0].mean(axis=1)
         return mean
 
+    def dot(self, vectors: Vectors, rows: Rows, matrices: Rows) -> Floats:
+        """For matrices of one row: each pair's product."""
+        products = np.zeros(len(rows), np.float32)
+        kernels.dot(vectors[:], np.column_stack([rows, matrices]), self._arrays, _scratch(vectors), products)
+        return products
+
     def heaviest(self, vectors: Vectors, rows: Rows, k: int, matrices: Rows) -> Rows:
         """For matrices of one row: the k entries of each vector that add most to the product (-1 if fewer)."""
         best, entries = np.zeros((len(rows), k), np.float32), np.full((len(rows), k), -1)

@@ -1,4 +1,4 @@
-"""A linear support vector machine: the includes against a broad stream.
+"""The topic weights: a linear support vector machine that tells the includes from a broad stream.
 
 It minimises the squared hinge loss by dual coordinate descent (Hsieh et al. 2008, algorithm 1). The model is
 the mean of four machines. Each leaves out a quarter of the includes and sees only a quarter of the other papers, so
@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from scipy.sparse import csr_array, vstack
 
-from streamproc.scoring.examples import Examples
+from streamproc.scoring.examples import Examples, spread_out
 from streamproc.scoring.formula import Reals
 from streamproc.scoring.kernels import Floats, Rows, Words
 from streamproc.scoring.scale import Signal
@@ -17,26 +17,29 @@ from streamproc.scoring.scale import Signal
 FOLDS = 4
 EPOCHS = 4
 MAX_WEIGHTS = 1000
+MAX_EXCLUDES = 300
 IDF_POWER = 1.25
-SHARED_POWER = -0.2
+SHARED_POWER = -0.25
 """Words that many includes share are scaled down a little, or a few of them would carry the whole model."""
 
 # What a mistake costs: on a whole group together, and on one paper. Excludes count for little, since they are on the
-# review's topic: a model that learns to refuse them also refuses the next unusual include.
-INCLUDES_COST, TITLES_COST, EXCLUDES_COST = 60.0, 18.0, 4.5
-QUESTION_COST, LIKELY_COST, STREAM_COST = 1.0, 1.0, 0.3
+# review's topic: telling them from the includes is the work of `eligibility.py`.
+INCLUDES_COST, TITLES_COST, EXCLUDES_COST = 60.0, 18.0, 1.5
+QUESTION_COST, LIKELY_COST, STREAM_COST = 1.0, 1.0, 1.0
+MOST_EXCLUDE_COST = 0.3
 
 
 def learn_weights(examples: Examples) -> tuple[Reals, Signal]:
     """A weight for each term, most of them 0."""
     width, stream = examples.width, examples.stream
+    excludes = examples.excludes[spread_out(examples.excludes.shape[0], MAX_EXCLUDES)]
     groups: list[tuple[csr_array, int, float | Reals]] = [
         (examples.matrix, 1, INCLUDES_COST / width),
         (examples.titles, 1, TITLES_COST / width),
         (examples.question, 1, QUESTION_COST),
         (stream[examples.likely], 1, LIKELY_COST),
-        (examples.excludes, -1, min(STREAM_COST, EXCLUDES_COST / (examples.excludes.shape[0] or 1))),
-        (stream, -1, STREAM_COST * examples.broad),
+        (excludes, -1, min(MOST_EXCLUDE_COST, EXCLUDES_COST / (excludes.shape[0] or 1))),
+        (stream, -1, STREAM_COST * examples.counts),
     ]
     matrix = vstack([rows for rows, _, _ in groups], format="csr")
     labels = np.concatenate([np.full(rows.shape[0], label) for rows, label, _ in groups])

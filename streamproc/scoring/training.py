@@ -3,92 +3,132 @@
 import numpy as np
 
 from streamproc.events.model import ModelSettings, Outlook
-from streamproc.scoring import recipes
+from streamproc.scoring import audit, recipes
 from streamproc.scoring.background import Background
+from streamproc.scoring.calibration import Calibration, RecallCurve, score_factor, shipped_calibration
 from streamproc.scoring.examples import Evidence, Examples
-from streamproc.scoring.formula import Reals, to_score
+from streamproc.scoring.formula import UNBOUNDED, Formula, Reals, to_score
 from streamproc.scoring.model import Model, text_options
 from streamproc.scoring.postings import Postings
-from streamproc.scoring.regression import regression
-from streamproc.scoring.thresholds import Prior, shipped_prior
+from streamproc.scoring.recipes import Draft
 
-__all__ = ["Background", "Evidence", "regression", "train"]
+__all__ = ["Background", "Evidence", "train"]
 
 ENOUGH_INCLUDES = 10
 ENOUGH_STREAM = 200
-CAUTION = 0.85
-"""The threshold's strength is multiplied by this when the stream says little about papers in general."""
 MOST_SENT = 0.25
 """Whatever the target, no more than this share of papers on other topics is sent."""
 QUESTION_LEVEL = 0.15
 """No threshold meets the target from a title and criteria alone, so such a model stops here and does not flood."""
 _LEAST_LEVEL = 0.01
-_FALLS_SHORT = "The includes are so varied that recall is likely to fall short. A higher recall target sends more."
+_FEWEST_LATER_INCLUDES = 5
 
 
 def train(
-    evidence: Evidence, background: Background, settings: ModelSettings, prior: Prior | None = None
+    evidence: Evidence, background: Background, settings: ModelSettings, calibration: Calibration | None = None
 ) -> Model | None:
     """The review's model, or None if there are no words to learn from. The same input gives the same model.
 
-    `prior` replaces the shipped one, for cross-validation.
+    `calibration` replaces the shipped one, for cross-validation.
     """
     examples = Examples(evidence, background.pool(text_options(settings)))
     if not examples.matrix.nnz:
         return None
-    table, prior = examples.table(), prior or shipped_prior(settings.model)
-    draft = recipes.draft(examples, table, settings)
-    formula = draft.formula._replace(title_gain=prior.title_gain)
-    held_out = formula.strength(draft.include_levels, examples.rows.title_only[examples.held_out])
-    pool = formula.strength(draft.pool_levels, examples.pool.batch.title_only)
+    return finish(examples, recipes.draft(examples, settings), settings, calibration or shipped_calibration(settings.model))
+
+
+def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibration: Calibration) -> Model:
+    """Give a draft its gain, ceiling, threshold and outlook."""
+    formula = calibrated_formula(draft, calibration)
+    held_out, pool = _held_out_strengths(examples, draft, formula), _pool_strengths(examples, draft, formula)
     sampled = examples.pool.sampled
     stream = pool[:sampled][examples.unseen[:sampled]]
 
-    threshold = prior.threshold(held_out, len(examples.includes), formula.gain, settings.recall_target)
-    if examples.crowded or len(stream) < ENOUGH_STREAM:
-        threshold *= CAUTION
-    no_shared_word = formula.strength(formula.level(np.zeros(2), np.zeros(2)) + _LEAST_LEVEL, np.array([False, True]))
-    lowest, common = np.quantile(pool[examples.broad], [1 - MOST_SENT, 0.95]).clip(no_shared_word.max()).tolist()
-    threshold = max(threshold, lowest)
+    uncorrected = calibration.recall_curve(held_out, len(examples.includes))
+    curve = uncorrected.corrected(examples.miss_factor)
+    lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(_no_shared_word(formula))
+    threshold = max(curve.threshold(settings.recall_target), float(lowest), _LEAST_LEVEL)
     if not examples.includes:
         threshold = max(threshold, QUESTION_LEVEL * formula.gain)
 
-    outlook = Outlook(sent_per_thousand=_load(stream, threshold), caveat=_caveat(examples, len(stream)))
-    if len(examples.includes) >= ENOUGH_INCLUDES:
-        recall, interval = prior.recall(held_out, threshold, settings.recall_target)
-        caveat = f"{outlook.caveat} {_FALLS_SHORT}".strip() if interval[1] < settings.recall_target else outlook.caveat
-        outlook = outlook.model_copy(update={"recall": recall, "recall_interval": interval, "caveat": caveat})
+    factor = score_factor(draft.separation, formula.gain, draft.eligibility is not None)
+    intercept, slope = calibration.chance_line(len(examples.includes), examples.close_excludes)
+    outlook = _outlook(curve, threshold, len(examples.includes), stream, settings.recall_target)
+    threshold_score = float(to_score(factor * threshold))
     held_out_scores = np.full(len(examples.includes), np.nan, np.float32)
-    held_out_scores[examples.held_out] = to_score(held_out)
-    used = np.flatnonzero(draft.weights)
+    held_out_scores[examples.held_out] = to_score(factor * held_out)
     return Model(
         settings=settings,
-        threshold=float(to_score(threshold)),
-        outlook=outlook,
-        formula=formula,
+        threshold=threshold_score,
+        outlook=outlook.model_copy(update={"threshold": threshold_score}),
+        formula=formula.scaled(factor),
         neighbours=draft.neighbours,
         include_ids=[paper.id for paper in examples.includes],
         include_titles=[paper.title[:300] for paper in examples.includes],
-        common_score=float(to_score(common)),
+        common_score=float(to_score(factor * common)),
         held_out=held_out_scores,
-        weights=Postings.build(1, examples.terms[used], np.zeros_like(used), draft.weights[used]),
-        table=table,
+        weights=Postings.of_weights(examples.terms, draft.weights),
+        table=examples.table,
         extras=draft.extras,
+        eligibility=Postings.of_weights(examples.terms, draft.eligibility.weights) if draft.eligibility else None,
+        chance_line=(intercept, slope / factor),
+        expected_miss=round(1 - uncorrected.recall(threshold), 4),
+        audit_rate=audit.rate(stream, threshold, settings.audit_share),
     )
 
 
-def _load(stream: Reals, threshold: float) -> float | None:
-    return round(1000 * float(np.mean(stream >= threshold)), 1) if len(stream) >= ENOUGH_STREAM else None
+def calibrated_formula(draft: Draft, calibration: Calibration) -> Formula:
+    gain = calibration.gain(draft.separation, draft.include_levels)
+    formula = draft.formula._replace(gain=gain, title_gain=calibration.title_gain)
+    if (learnt := draft.eligibility) is None:
+        return formula
+    base, slope = calibration.ceiling(float(learnt.held_out.mean()), learnt.deviation, learnt.excludes)
+    title_base, _ = calibration.ceiling(float(learnt.held_out_titles.mean()), learnt.deviation, learnt.excludes)
+    return formula._replace(ceiling_base=base, ceiling_slope=slope, title_ceiling_base=title_base)
 
 
-def _caveat(examples: Examples, stream: int) -> str:
-    includes, caveats = len(examples.includes), []
+def _held_out_strengths(examples: Examples, draft: Draft, formula: Formula) -> Reals:
+    eligibility = draft.eligibility.held_out if draft.eligibility else 0
+    return formula.strength(draft.include_levels, eligibility, examples.rows.title_only[examples.held_out])
+
+
+def _pool_strengths(examples: Examples, draft: Draft, formula: Formula) -> Reals:
+    """The pool is too large to encode, so with embeddings its strengths have no ceiling, and overstate the reading."""
+    by_words = draft.eligibility and draft.eligibility.embedding_weights is None
+    eligibility = examples.stream @ draft.eligibility.weights if draft.eligibility and by_words else UNBOUNDED
+    return formula.strength(draft.pool_levels, eligibility, examples.pool.batch.title_only)
+
+
+def _no_shared_word(formula: Formula) -> float:
+    """A strength just above that of any paper that has no word in common with the review."""
+    level = formula.topic_level(np.zeros(2), np.zeros(2)) + _LEAST_LEVEL
+    return float(formula.strength(level, UNBOUNDED, np.array([False, True])).max())
+
+
+def _outlook(curve: RecallCurve, threshold: float, includes: int, stream: Reals, target: float) -> Outlook:
+    recall = round(curve.recall(threshold), 3)
+    low, high = curve.interval(threshold, max(includes / 2, _FEWEST_LATER_INCLUDES))
+    caveats = []
     if not includes:
-        caveats.append("With only a title and criteria, recall cannot be told and may be low: add known includes.")
+        caveats.append(
+            f"With only a title and criteria, recall cannot be told, and up to {1 - low:.0%} of the relevant papers "
+            "may be missed: add known includes."
+        )
     elif includes < ENOUGH_INCLUDES:
-        caveats.append(f"Recall cannot be told from fewer than {ENOUGH_INCLUDES} includes, so more is sent.")
-    if stream < ENOUGH_STREAM:
-        caveats.append("Too few papers have arrived to tell the reading load, so more is sent.")
-    elif examples.crowded:
-        caveats.append("Much of the stream is on this review's topic, so more is sent.")
-    return " ".join(caveats)
+        caveats.append(
+            f"Recall cannot be told from fewer than {ENOUGH_INCLUDES} includes. Up to {1 - low:.0%} of the relevant "
+            "papers may be missed, and more if the review covers topics that its includes do not: add more."
+        )
+    elif recall < round(target, 3):
+        caveats.append(
+            f"Recall is likely to fall short: about {1 - recall:.0%} of the relevant papers may be missed, since some "
+            "includes are no more like the rest than papers on other topics are. Keep searching by other means."
+        )
+    if len(stream) < ENOUGH_STREAM:
+        caveats.append("Too few papers have arrived to tell the reading load.")
+    return Outlook(
+        recall=recall if includes >= ENOUGH_INCLUDES else None,
+        recall_interval=(round(low, 3), round(high, 3)) if includes >= ENOUGH_INCLUDES else None,
+        sent_per_thousand=round(1000 * float(np.mean(stream >= threshold)), 1) if len(stream) >= ENOUGH_STREAM else None,
+        caveat=" ".join(caveats),
+    )

@@ -69,7 +69,8 @@ def retrain(
 ) -> tuple[Release, list[Alert]]:
     # Loaded here, since `Policy` is consulted by commands that never train.
     from streamproc.scoring.model import Model
-    from streamproc.scoring.training import Evidence, regression, train
+    from streamproc.scoring.changes import regression
+    from streamproc.scoring.training import Evidence, train
 
     version = previous.card.version + 1 if previous else 1
     problems: dict[Literal["training_failed", "worse_model"], str] = {}
@@ -85,7 +86,7 @@ def retrain(
 
     comparable = previous and previous.model and not is_outgrown(previous.card, background_size)
     if model and previous and comparable:
-        worse = regression(Model.from_bytes(previous.model), model, evidence, background)
+        worse = regression(Model.from_bytes(previous.model), model, evidence)
         if worse:
             problems["worse_model"] = f"Model {version} is worse than model {version - 1}. {worse}"
 

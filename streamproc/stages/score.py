@@ -62,7 +62,7 @@ class Scorer:
                 hits[row][review_id] = Hit(review_id=review_id)
         own = [(row, paper.search_of) for row, paper in enumerate(papers) if paper.search_of and paper.has_text]
         scorable = [is_scorable(paper) for paper in papers]
-        for row, review_id, value, reasons in self.index.match(papers, always=own) if self._cards else ():
+        for row, review_id, value, reasons, _, _ in self.index.match(papers, always=own) if self._cards else ():
             if scorable[row] or review_id in hits.get(row, ()):
                 card = self._cards[review_id]
                 score = {"value": value, "threshold": card.threshold, "model_version": card.version, "reasons": reasons}

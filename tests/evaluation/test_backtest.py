@@ -18,23 +18,19 @@ def stream(count):
 
 @pytest.fixture
 def trained(monkeypatch):
-    """Every paper that a backtest hands to training."""
+    """Every paper that a backtest hands to the training of its first model."""
     papers, train = [], replay.train
 
     def watched(evidence, background, settings):
-        papers.extend([*evidence.includes, *evidence.excludes])
+        if not papers:
+            papers.extend([*evidence.includes, *evidence.excludes, *background.papers])
         return train(evidence, background, settings)
 
-    def sampled(background, build=replay.Background):
-        papers.extend(background)
-        return build(background)
-
     monkeypatch.setattr(replay, "train", watched)
-    monkeypatch.setattr(replay, "Background", sampled)
     return papers
 
 
-def test_nothing_from_after_the_cut_reaches_training(laptop, made_up, trained):
+def test_nothing_from_after_the_cut_reaches_the_first_model(laptop, made_up, trained):
     papers = [paper | {"cited_by": ["a later paper"]} for paper in made_up("a")]
     later_include = papers[9]
     misdated_copy = later_include | {"id": "copy", "year": 2012, "doi": "10.1000/a"}
@@ -70,6 +66,33 @@ def test_a_backtest_finds_what_a_live_review_would_have_and_lists_the_rest(lapto
     assert row["excludes_sent"] == len(sent) - 8
     assert row["sent_per_thousand"] is None
     assert "found 8 of 10 includes" in (tmp_path / "plot.svg").read_text()
+
+
+def test_later_rounds_learn_from_what_was_sent_and_never_from_a_miss(laptop, made_up, monkeypatch):
+    learnt, train = [], replay.train
+    monkeypatch.setattr(replay, "train", lambda evidence, *rest: learnt.append(evidence) or train(evidence, *rest))
+    odd = [paper | {"id": f"odd{n}", "year": 2016 + n} for n, paper in enumerate(made_up("odd", 4, 0))]
+    laptop.run("review", "import", laptop.file(made_up("a") + odd, "a.jsonl"))
+
+    [row] = laptop.rows("backtest", "a", "--before", "2016")
+
+    assert {miss["missed"] for miss in row["missed_papers"]} == {paper["id"] for paper in odd}
+    assert len(learnt[0].includes) == 12 < len(learnt[-1].includes)
+    assert [point["recall_target"] for point in row["curve"]] == [0.8, 0.9, 0.95, 0.98, 0.99]
+    assert row["curve"][0]["reading"] <= row["curve"][-1]["reading"]
+
+
+def test_includes_that_the_model_itself_had_found_are_counted_apart(laptop, made_up):
+    papers = made_up("a")
+    later = [paper for paper in papers if paper["year"] >= 2016 and paper["label"]]
+    laptop.run("review", "import", laptop.file([paper for paper in papers if paper["year"] < 2016], "a.jsonl"))
+    laptop.run("ingest", laptop.file({key: paper[key] for key in paper if key != "label"} for paper in later[:5]))
+    laptop.run("review", "import", laptop.file(later, "a.jsonl"))
+
+    output = " ".join(laptop.run("backtest", "a", "--before", "2016").split())
+
+    assert "5 of these 8 includes are in the review because its model sent them" in output
+    assert "3 of 3 that came another way" in output
 
 
 def test_papers_that_the_stream_sent_and_people_screened_still_count_as_reading(laptop, made_up):

@@ -10,7 +10,7 @@ from streamproc.scoring.training import Background
 @pytest.fixture(scope="module", params=["blend", "neighbours", "centroid", "multi-feature", "embeddings"])
 def kind(request):
     if request.param == "embeddings":
-        pytest.importorskip("sentence_transformers", reason="needs the embeddings extra")
+        pytest.importorskip("onnxruntime", reason="needs the embeddings extra")
     return request.param
 
 

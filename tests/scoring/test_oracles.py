@@ -52,7 +52,7 @@ def score_of(level, model):
 def test_the_mean_of_the_nearest_agrees(kind, k, oracle, learn, scores):
     includes, papers, products, _, _ = oracle
     model = learn(includes, model=kind, **PLAIN_WORDS)
-    level = (np.sort(products)[:, -k:].mean(axis=1) - model.formula.second_centre) / model.formula.second_unit
+    level = (np.sort(products)[:, -k:].mean(axis=1) - model.formula.nearest_centre) / model.formula.nearest_unit
     assert scores(model, papers) == pytest.approx(score_of(level, model), abs=1e-4)
 
 
@@ -61,7 +61,7 @@ def test_the_blend_agrees(oracle, learn, scores):
     model = learn(includes, **PLAIN_WORDS)
     weights, formula = dict(zip(model.weights.terms, model.weights.values, strict=True)), model.formula
     first = (vectors @ [weights.get(term, 0) for term in terms] - formula.first_centre) / formula.first_unit
-    second = (np.sort(products)[:, -2:].mean(axis=1) - formula.second_centre) / formula.second_unit
+    second = (np.sort(products)[:, -2:].mean(axis=1) - formula.nearest_centre) / formula.nearest_unit
     level = 0.8 * first + 0.2 * np.minimum(second, first + 0.4)
     assert scores(model, papers) == pytest.approx(score_of(level, model), abs=1e-4)
 

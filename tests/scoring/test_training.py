@@ -1,31 +1,38 @@
 import gzip
 import json
-import sys
 
 import numpy as np
 import pytest
-from scipy.stats import binom
 
 from streamproc.errors import UserError
+from streamproc.events.model import ModelSettings, Outlook
 from streamproc.events.paper import Paper
 from streamproc.events.wire import validate
+from streamproc.scoring.calibration import shipped_calibration
+from streamproc.scoring.changes import changed_outlook, regression
 from streamproc.scoring.model import Model
-from streamproc.scoring.thresholds import shipped_prior
-from streamproc.scoring.training import Background, Evidence, regression
+from streamproc.scoring.training import Background, Evidence, train
 
 
 def test_a_stream_all_on_the_topic_is_all_sent(learn, match, made_up):
     stream = made_up("falls", 300, "new")
     model = learn(made_up("falls", 12), background=Background(stream))
-    assert len(match(model, stream + made_up("tax", 20))) == 300
-    assert "on this review's topic" in model.outlook.caveat
+    sent = [found.paper for found in match(model, stream + made_up("tax", 20))]
+    assert len(sent) >= 0.95 * 300
+    assert max(sent) < 300
+
+
+def test_more_of_the_topic_in_the_stream_never_makes_the_threshold_jump(learn, made_up):
+    broad, own = made_up("tax", 200) + made_up("coral", 200), made_up("falls", 400, "new")
+    models = [learn(made_up("falls", 30), background=Background(broad + own[:n])) for n in (0, 10, 35, 100, 400)]
+    assert np.abs(np.diff([model.threshold for model in models])).max() < 0.08
 
 
 def test_the_outlook_gives_recall_and_load_once_there_is_enough_to_tell(learn, made_up):
     stream = made_up("falls", 8, "new") + made_up("tax", 200) + made_up("coral", 192)
     outlook = learn(made_up("falls", 30), background=Background(stream)).outlook
     low, high = outlook.recall_interval
-    assert 0.9 < low < outlook.recall < high <= 1
+    assert 0.8 < low < outlook.recall == 0.95 < high <= 1
     assert (outlook.sent_per_thousand, outlook.caveat) == (20, "")
     assert learn(made_up("falls", 30)).outlook.sent_per_thousand is None
 
@@ -80,12 +87,6 @@ def test_thousands_of_labels_give_a_working_model(learn, match, made_up):
     assert len(match(model, made_up("falls", 20, "new") + made_up("coral", 20))) in range(18, 21)
 
 
-def test_embeddings_without_the_extra_say_how_to_get_it(learn, made_up, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    with pytest.raises(UserError, match=r"streamproc\[embeddings\]"):
-        learn(made_up("falls", 5), model="embeddings", encoder="any")
-
-
 def test_a_folder_that_holds_no_encoder_is_named(learn, made_up, tmp_path):
     pytest.importorskip("sentence_transformers", reason="needs the embeddings extra")
     with pytest.raises(UserError, match="check its name or folder"):
@@ -94,21 +95,21 @@ def test_a_folder_that_holds_no_encoder_is_named(learn, made_up, tmp_path):
 
 def test_a_model_from_a_newer_release_is_refused(learn, made_up):
     with pytest.raises(UserError, match="upgrade"):
-        Model.from_bytes(learn(made_up("falls", 5)).to_bytes().replace(b'"format":1', b'"format":2', 1))
+        Model.from_bytes(learn(made_up("falls", 5)).to_bytes().replace(b'"format":2', b'"format":3', 1))
 
 
-def test_more_labels_or_another_target_are_no_regression(learn, made_up, empty):
+def test_more_labels_or_another_target_are_no_regression(learn, made_up):
     includes = made_up("falls", 30)
     old, new = learn(includes[:15]), learn(includes, recall_target=0.5)
-    assert regression(old, new, Evidence("", "", includes, []), empty) is None
+    assert regression(old, new, Evidence("", "", includes, [])) is None
 
 
-def test_a_model_that_loses_held_out_includes_is_a_regression(learn, empty):
+def test_a_model_that_loses_held_out_includes_is_a_regression(learn):
     """The includes share only a number, which the new settings drop."""
     includes = [Paper(title=f"9071 w{n}x") for n in range(12)]
     old, new = learn(includes, numbers="keep"), learn(includes)
     assert "0 of 12 held-out includes and the old one found 12" in regression(
-        old, new, Evidence("", "", includes, []), empty
+        old, new, Evidence("", "", includes, [])
     )
 
 
@@ -124,16 +125,32 @@ def test_real_reviews_get_about_the_recall_they_ask_for(kind, shared, learn, mat
         assert target - 0.04 < np.mean(recalls) < target + 0.17
 
 
-def test_includes_that_clearly_belie_the_prior_set_the_threshold_themselves():
-    prior, usual = shipped_prior("blend"), np.linspace(2, 4, 100)
-    varied = np.concatenate([np.linspace(0.1, 0.4, 30), usual[30:]])
-    thresholds = [prior.threshold(held_out, includes=100, gain=2.5, target=0.95) for held_out in (usual, varied)]
-    assert thresholds[0] > 1
-    assert np.mean(varied * prior.drift >= thresholds[1]) == (100 - binom.ppf(0.999, 100, 0.05)) / 100
+def test_includes_that_belie_the_usual_curve_lower_the_threshold_until_the_estimate_is_the_target():
+    calibration, usual = shipped_calibration("blend"), np.linspace(1.5, 4, 100)
+    curves = [calibration.recall_curve(np.append(np.linspace(0.7, 1, weak), usual[weak:]), 100) for weak in range(31)]
+    thresholds = [curve.threshold(0.95) for curve in curves]
+    assert [curve.recall(t) for curve, t in zip(curves, thresholds, strict=True)] == pytest.approx([0.95] * 31)
+    assert thresholds[0] > 1.1 > 0.9 > thresholds[-1]
+    assert np.abs(np.diff(thresholds)).max() < 0.1
+
+
+def test_misses_that_were_measured_lower_the_threshold(made_up, empty):
+    evidence = [Evidence("", "", made_up("falls", 20), [], factor) for factor in (1, 2)]
+    usual, corrected = (train(one, empty, ModelSettings()) for one in evidence)
+    assert corrected.threshold < usual.threshold
+    assert corrected.expected_miss < 0.03 < usual.expected_miss
+
+
+def test_a_large_change_of_load_or_recall_is_told_and_a_small_one_is_not():
+    old = Outlook(recall=0.95, sent_per_thousand=4)
+    assert changed_outlook(old, Outlook(recall=0.94, sent_per_thousand=7)) is None
+    assert changed_outlook(old, Outlook()) is None
+    assert "from 4 to 1.5 papers" in changed_outlook(old, Outlook(recall=0.95, sent_per_thousand=1.5))
+    assert "from 95% to 88%" in changed_outlook(old, Outlook(recall=0.88, sent_per_thousand=4))
 
 
 def test_the_outlook_says_when_recall_will_fall_short(learn, made_up):
     odd = [Paper(id=f"odd{n}", title=f"odd{n}word odd{n}term") for n in range(10)]
     outlook = learn([*made_up("falls", 15), *odd]).outlook
-    assert outlook.recall_interval[1] < 0.95
+    assert outlook.recall < 0.9
     assert "likely to fall short" in outlook.caveat

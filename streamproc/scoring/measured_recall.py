@@ -1,0 +1,103 @@
+"""What a review has missed, judged from the decisions on papers that its models scored.
+
+The unknown is the review's miss rate: the share of its relevant papers that score below the threshold. The models'
+own expectation is its prior, and two kinds of evidence bear on it.
+
+- An include that came by another route, such as the team's own search, would have been sent or not. That is one draw
+  from the miss rate.
+- The audit sample holds some of the missed papers. Its *coverage* is the share of them that it should hold: the sum of
+  its papers' chances, over what the models expect for all that they did not send. A missed paper then shows up in the
+  sample with that probability, while one above the threshold is always seen.
+
+Coverage rests on the chances, which may be wrong for the very papers that a model misses, so it is itself uncertain.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+from scipy.stats import nbinom, norm
+
+from streamproc.events.model import MeasuredRecall
+from streamproc.scoring.formula import Reals
+
+PRIOR_SPREADS, PRIOR_SHARES = np.array([0.6, 1.5]), np.array([0.75, 0.25])
+"""How far a review's log odds of a miss lie from those expected: two normal distributions, the second for odd ones."""
+COVERAGE_SPREAD = 0.5
+"""The standard deviation of the log of the true coverage, around the one that the chances imply."""
+IN_DOUBT = 0.9
+"""The target is in doubt when the miss rate is this likely to be more than it allows."""
+_LOG_FACTORS = np.linspace(-5, 6, 111)[:, None]
+_COVERAGE_FACTORS = np.exp(COVERAGE_SPREAD * norm.ppf((np.arange(9) + 0.5) / 9))
+_COUNTS_TRIED = 400
+
+
+class DecidedPaper(NamedTuple):
+    """A paper that a model scored before anyone decided on it."""
+
+    route: Literal["sent", "audit", "other"]
+    """It passed the threshold; it was drawn for the audit sample; or it would have been read whatever it scored."""
+    included: bool
+    passed: bool
+    chance: float
+    expected_miss: float
+    """The miss rate that the model expected at its threshold, before any correction by earlier measurements."""
+
+
+def measure_recall(papers: Sequence[DecidedPaper], target: float, picked: int = 0) -> MeasuredRecall | None:
+    """None until the stream or another route has brought an include.
+
+    `picked` counts the includes that people chose from the near misses. They are known misses, but no random sample.
+    """
+    sent, audited, others = ([paper for paper in papers if paper.route == route] for route in ("sent", "audit", "other"))
+    found, in_audit = (sum(paper.included for paper in some) for some in (sent, audited))
+    elsewhere = [paper.passed for paper in others if paper.included]
+    other_found, other_missed = sum(elsewhere), len(elsewhere) - sum(elsewhere)
+    if not found + in_audit + len(elsewhere) + picked:
+        return None
+
+    expected = float(np.clip(np.mean([paper.expected_miss for paper in papers] or [1 - target]), 0.001, 0.9))
+    unsent_chances = sum(paper.chance for paper in sent) * expected / (1 - expected)
+    implied = sum(paper.chance for paper in audited) / unsent_chances if unsent_chances else 0
+    coverage = np.clip(implied * _COVERAGE_FACTORS, 1e-3 if in_audit else 0, 0.9)
+    miss = expit(logit(expected) + _LOG_FACTORS)
+    unseen = miss * (1 - coverage)
+    log_prior = np.log(norm.pdf(_LOG_FACTORS, 0, PRIOR_SPREADS) @ PRIOR_SHARES)[:, None]
+    log_belief = log_prior + (found + other_found) * np.log1p(-miss) + (in_audit + other_missed) * np.log(miss)
+    log_belief = log_belief + in_audit * np.log(coverage + 1e-12) - (found + in_audit) * np.log1p(-unseen)
+    belief = softmax(log_belief)
+    """Of shape (miss rates, coverages)."""
+
+    fewest, middle, most = _unseen_includes(belief, unseen, found + in_audit, picked)
+    passed, known_misses = found + other_found, in_audit + other_missed
+
+    def recall(unseen_misses: int) -> float:
+        return round(passed / (passed + known_misses + unseen_misses), 3)
+
+    return MeasuredRecall(
+        recall=recall(middle),
+        interval=(recall(most), recall(fewest)),
+        missed=middle - picked,
+        missed_interval=(fewest - picked, most - picked),
+        sent=len(sent),
+        sent_included=found,
+        audited=len(audited),
+        audit_included=in_audit,
+        other_included=len(elsewhere),
+        other_below=other_missed,
+        picked_included=picked,
+        miss_factor=round(float(np.exp(np.sum(belief * _LOG_FACTORS))), 3),
+        in_doubt=bool(np.sum(belief * (miss > 1 - target)) >= IN_DOUBT),
+    )
+
+
+def _unseen_includes(belief: Reals, unseen: Reals, seen: int, at_least: int) -> list[int]:
+    """The 5%, 50% and 95% quantiles of the number of the stream's includes that neither passed nor were drawn."""
+    if not seen:
+        return [at_least] * 3
+    counts = at_least + np.unique(np.geomspace(1, 100 * seen + 100, _COUNTS_TRIED).astype(int)) - 1
+    likely = belief > 1e-6
+    below = nbinom.cdf(np.append(at_least - 1, counts)[:, None], seen, 1 - unseen[likely]) @ belief[likely]
+    shares = (below[1:] - below[0]) / max(below[-1] - below[0], 1e-12)
+    return [int(counts[min(np.searchsorted(shares, share), len(counts) - 1)]) for share in (0.05, 0.5, 0.95)]
