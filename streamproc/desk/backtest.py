@@ -1,6 +1,6 @@
 """Backtests the home's reviews, or labelled files. Nothing is stored."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from heapq import nsmallest
 from itertools import product
@@ -14,6 +14,7 @@ from streamproc.events.entries import ReviewState
 from streamproc.events.model import ModelSettings
 from streamproc.events.paper import Paper
 from streamproc.events.wire import InvalidEventError, digest, validate
+from streamproc.review.audit import was_sent_by_model
 from streamproc.runners.runner import Observer, Runner
 from streamproc.stages.background import SIZE
 from streamproc.store.store import Store
@@ -44,23 +45,20 @@ def variants(**choices: Sequence[object] | None) -> list[Changes]:
 
 def screened(store: Store, review: ReviewState) -> Screened:
     includes, excludes = store.ledgers.papers(review.id, "included"), store.ledgers.papers(review.id, "excluded")
-    return Screened(review.id, includes, excludes, review.title, review.criteria, review.settings)
+    sent = {listing.key for listing in store.ledgers.labelled(review.id, "included") if was_sent_by_model(listing)}
+    return Screened(review.id, includes, excludes, review.title, review.criteria, review.settings, sent)
 
 
 def backtest(
     runner: Runner, review_id: str, before: date | None, changes: Changes, stream: Sequence[Paper] = ()
 ) -> rounds.Backtest:
-    """Reading cost is measured on `stream`, else on the sample of the home's stream, else on the other reviews."""
+    """Reading cost is measured on `stream`, or else on the sample of the home's shared stream."""
     store = runner.store
-    review = screened(store, store.ledgers.review(review_id))
-    sampled = [paper for paper in store.background.papers() if paper.search_of != review_id]
-    others = _sample(_papers_of_others(store, review_id))
+    review, sampled = screened(store, store.ledgers.review(review_id)), store.background.papers()
     if stream:
-        corpus, name = Corpus([review], _sample(stream), [*sampled, *others]), "the files given"
-    elif sampled:
-        corpus, name = Corpus([review], sampled, others), "a sample of this home's stream"
+        corpus, name = Corpus([review], _sample(stream), sampled), "the files given"
     else:
-        corpus, name = Corpus([review], others), "the other reviews, since this home has no stream"
+        corpus, name = Corpus([review], sampled), "a sample of this home's stream"
     trial = set_up(corpus, review, before, SIZE)
     return rounds.backtest(corpus, trial, review.settings.model_copy(update=changes), name)
 
@@ -92,12 +90,6 @@ def compare(
 
 def _name(changes: Changes) -> str:
     return " ".join(str(value) if name == "model" else f"{name}={value}" for name, value in changes.items()) or "as set"
-
-
-def _papers_of_others(store: Store, review_id: str) -> Iterator[Paper]:
-    for other in store.ledgers.reviews():
-        if other.id != review_id:
-            yield from (paper for _, paper in store.ledgers.listed(other.id))
 
 
 def _sample(papers: Iterable[Paper]) -> list[Paper]:

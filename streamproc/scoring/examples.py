@@ -22,6 +22,8 @@ FEW_INCLUDES, MAX_LIKELY = 5, 15
 LEVELS = (0.15, 0.3, 0.45, 0.6)
 BROAD_SHARES = (0.15, 0.03, 0.01, 0.01)
 """The most that a broad stream holds from each of `LEVELS` to the next, for each paper that is below them all."""
+_ASSUMED_PAPERS = 500
+"""So many more are taken to be below them all, since in a language that the stand-ins lack there may be none."""
 FADING_LEVELS = (0.6, 0.9)
 """Between these a paper of the stream ceases to count, since it is ever more likely to be one that the review wants."""
 ON_TOPIC_LEVEL = 0.5
@@ -144,7 +146,7 @@ class Examples:
         self.close_excludes = int(np.sum(scale.level(self.excludes @ centroid) >= ORDINARY_LEVEL))
         bands = np.searchsorted(LEVELS, levels[:sampled])
         papers = np.bincount(bands, self.counts[:sampled], len(LEVELS) + 1)
-        self.counts[:sampled] *= np.minimum(1, papers[0] * np.array([1, *BROAD_SHARES]) / papers.clip(1))[bands]
+        self.counts[:sampled] *= np.minimum(1, (papers[0] + _ASSUMED_PAPERS) * np.array([1, *BROAD_SHARES]) / papers.clip(1))[bands]
         self.counts[:sampled] *= np.interp(levels[:sampled], FADING_LEVELS, (1, 0))
         self.counts[sampled:] = levels[sampled:] <= ON_TOPIC_LEVEL
         if self.width < FEW_INCLUDES:

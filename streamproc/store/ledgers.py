@@ -153,6 +153,11 @@ class Ledgers:
         papers = (decode(Paper, body) for (body,) in self._db.execute(query, (review_id, label)))
         return sorted(papers, key=lambda paper: paper.id)
 
+    def labelled(self, review_id: str, label: Label) -> list[Listing]:
+        query = """SELECT body FROM listings INDEXED BY listings_by_label_change
+            WHERE review = ? AND label_change > 0 AND label = ?"""
+        return [decode(Listing, body) for (body,) in self._db.execute(query, (review_id, label))]
+
     def first_label_after(self, review_id: str, label_changes: int) -> datetime | None:
         body = self._db.value(
             "SELECT body FROM listings WHERE review = ? AND label_change > 0 AND label_change > ? "

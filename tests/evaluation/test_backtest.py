@@ -41,7 +41,7 @@ def test_nothing_from_after_the_cut_reaches_the_first_model(laptop, made_up, tra
 
     output = laptop.run("backtest", "a", "--before", "2016-07", "--stream", given)
 
-    assert len(trained) == 30 + 30 + 50  # the review's own, the other review's, the stream's
+    assert len(trained) == 30 + 50  # the review's own and the stream's, but none of another review's
     assert max(paper.year for paper in trained) == 2015
     assert later_include["title"] not in {paper.title for paper in trained}
     assert not any(paper.cited_by for paper in trained)

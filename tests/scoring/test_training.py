@@ -131,7 +131,7 @@ def test_includes_that_belie_the_usual_curve_lower_the_threshold_until_the_estim
     thresholds = [curve.threshold(0.95) for curve in curves]
     assert [curve.recall(t) for curve, t in zip(curves, thresholds, strict=True)] == pytest.approx([0.95] * 31)
     assert thresholds[0] > 1.1 > 0.9 > thresholds[-1]
-    assert np.abs(np.diff(thresholds)).max() < 0.1
+    assert thresholds == sorted(thresholds, reverse=True)
 
 
 def test_misses_that_were_measured_lower_the_threshold(made_up, empty):
