@@ -146,7 +146,9 @@ def fit(trials: list[Trial]) -> Calibration:
     whole = [trial for trial in trials if trial.size == SIZES[-1]]
     with_abstracts = pooled([trial.later.levels[~trial.later.title_only] for trial in whole], WEAK)
     title_gain = with_abstracts / pooled([trial.later_titles for trial in whole], WEAK)
-    tried = [_NEUTRAL._replace(title_gain=title_gain, **dict(zip(GRID, v, strict=True))) for v in product(*GRID.values())]
+    tried = [
+        _NEUTRAL._replace(title_gain=title_gain, **dict(zip(GRID, v, strict=True))) for v in product(*GRID.values())
+    ]
     best = min(tried, key=lambda calibration: _log_false(whole, calibration))
 
     by_size = [[trial for trial in trials if trial.size == size] for size in SIZES]
@@ -166,7 +168,7 @@ def _log_false(trials: list[Trial], calibration: Calibration) -> float:
 
 
 def _likelihoods(trials: list[Trial], calibration: Calibration) -> Reals:
-    """For each of `CONCENTRATIONS`, the log likelihood of the misses at three thresholds that are set for all reviews."""
+    """For each of `CONCENTRATIONS`, the log likelihood of the misses at three thresholds, the same for all reviews."""
     later = [trial.strengths(trial.later, calibration) for trial in trials]
     thresholds = pooled(later, np.array([0.5, 1, 2]) * (1 - TARGET))
     found = np.array([np.sum(strengths[:, None] >= thresholds, axis=0) for strengths in later])[..., None]

@@ -119,7 +119,9 @@ class Bench:
             models = self.train(cuts, sample(arrived), **settings)
             undecided = self.send(models, arrived, sent)
             sent |= undecided
-            cuts = [self._decided(cut, [by_id[p] for review, p in undecided if review == cut.review_id]) for cut in cuts]
+            cuts = [
+                self._decided(cut, [by_id[p] for review, p in undecided if review == cut.review_id]) for cut in cuts
+            ]
         return sent
 
     def _decided(self, cut: Cut, papers: list[Paper]) -> Cut:
@@ -147,7 +149,9 @@ class Bench:
             alone = self.train([cut], sample(search))
             one, other = (self.send({cut.review_id: m[cut.review_id]}, search, {}).keys() for m in (models, alone))
             both, either = both + len(one & other), either + len(one | other)
-        print(f"  Of own search results sent in a broad stream or in a stream of those alone: {both / either:.0%} in both")
+        print(
+            f"  Of own search results sent in a broad stream or in a stream of those alone: {both / either:.0%} in both"
+        )
 
     def five_includes(self) -> None:
         cuts = [cut.with_includes(5) for cut in self.cuts]
@@ -167,7 +171,9 @@ class Bench:
         print(f"  From the title alone: recall {recall:.3f}, sending {load:.0f} papers in a thousand")
 
     def outlooks(self, models: dict[str, Model]) -> None:
-        told = [(models[cut.review_id], cut.later_includes) for cut in self.cuts if models[cut.review_id].outlook.recall]
+        told = [
+            (models[cut.review_id], cut.later_includes) for cut in self.cuts if models[cut.review_id].outlook.recall
+        ]
         expected, found = np.array([(model.outlook.recall, recall_of(model, later)) for model, later in told]).T
         low, high = np.array([model.outlook.recall_interval for model, _ in told]).T
         print(f"  Expected recall: {expected.mean():.3f}, at least {expected.min():.3f}; found: {found.mean():.3f}")

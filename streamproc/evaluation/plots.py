@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -38,9 +37,9 @@ def backtest_plot(backtest: Backtest) -> Figure:
     left.yaxis.set_major_locator(MaxNLocator(integer=True))
     left.legend(frameon=False, ncols=2, loc="upper right")
 
-    points = [(one.sent_per_thousand if lived.stream else one.reading, one.recall) for one in backtest.curve]
+    points = [((one.sent_per_thousand or 0) if lived.stream else one.reading, one.recall) for one in backtest.curve]
     right.plot(*zip(*points, strict=True), "o-", color=_FOUND, label="at each recall target", clip_on=False)
-    targets: defaultdict[tuple[Any, float], list[str]] = defaultdict(list)
+    targets: defaultdict[tuple[float, float], list[str]] = defaultdict(list)
     for point, one in zip(points, backtest.curve, strict=True):
         targets[point].append(f"{100 * one.settings.recall_target:g}%")
         if one is lived:

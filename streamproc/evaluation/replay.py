@@ -107,7 +107,9 @@ def replay(
     models = {}
     for done, trial in enumerate(trials):
         progressed("Training", done, len(trials))
-        models[trial.review.id] = model_for(trial, trial.evidence, Background(trial.background), settings[trial.review.id])
+        models[trial.review.id] = model_for(
+            trial, trial.evidence, Background(trial.background), settings[trial.review.id]
+        )
 
     stream = corpus.sample(corpus.stream, STREAM_SAMPLE)
     included = np.unique(np.concatenate([labels.includes for labels in corpus.labels.values()]))

@@ -45,6 +45,6 @@ def name_of(paper: Paper) -> str:
 
 
 def draws(review_lots: Lots, paper_lots: Lots) -> Reals:
-    """For each pair, a number from 0 to 1. The product spreads both lots over the high bits, which are the ones used."""
+    """For each pair, a number from 0 to 1. The product spreads both lots over the high bits, which matter most."""
     mixed: Lots = (review_lots ^ paper_lots) * (review_lots | np.uint64(1))
     return mixed / 2.0**64

@@ -104,7 +104,9 @@ class RecallCurve:
         """The shortest interval that holds, with `CONFIDENCE`, the share that is found of so many later includes."""
         recall, concentration = self.recall(threshold), 1 / (1 / self.concentration + 1 / later_includes)
         below = np.linspace(0, 1 - CONFIDENCE, 21)
-        ends = betaincinv(concentration * recall, concentration * (1 - recall), [below, (below + CONFIDENCE).clip(0, 1)])
+        ends = betaincinv(
+            concentration * recall, concentration * (1 - recall), [below, (below + CONFIDENCE).clip(0, 1)]
+        )
         low, high = ends[:, np.argmin(ends[1] - ends[0])].tolist()
         return min(low, recall), max(high, recall)
 

@@ -64,7 +64,7 @@ def learn_eligibility(examples: Examples, topic_weights: Reals, encoder: Encoder
 
     labels = np.arange(rows.shape[0]) < includes
     costs = np.where(labels, GROUP_COST / includes, GROUP_COST / max(len(closest), FULL_GROUP))
-    duals, held_out_duals = fit_ridge(kernel, labels, costs)
+    duals, held_out_duals = fit_ridge(kernel, labels.astype(np.float64), costs)
     held_out = np.sum(kernel * held_out_duals, axis=1)
     weights = (rows.T @ duals) * scales
     importance = np.abs(weights) * np.sqrt(np.bincount(rows.indices, minlength=len(weights)))

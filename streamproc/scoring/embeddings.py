@@ -35,7 +35,7 @@ def second_stage(model: Model, papers: Sequence[Paper], products: Reals) -> tupl
     nearest = model.formula.nearest_centre + model.formula.nearest_unit * level
     eligibility = np.full(len(papers), UNBOUNDED)
     if len(worthy := np.flatnonzero(level >= LOWEST_LEVEL)):
-        embedded = embed(load_encoder(model.settings.encoder), [papers[row] for row in worthy])
+        embedded = embed(load_encoder(model.settings.encoder), [papers[row] for row in worthy.tolist()])
         nearest[worthy] = similarity(model.extras[INCLUDES], embedded, model.neighbours)
         if ELIGIBILITY in model.extras:
             eligibility[worthy] = embedded @ model.extras[ELIGIBILITY]

@@ -146,7 +146,9 @@ class Examples:
         self.close_excludes = int(np.sum(scale.level(self.excludes @ centroid) >= ORDINARY_LEVEL))
         bands = np.searchsorted(LEVELS, levels[:sampled])
         papers = np.bincount(bands, self.counts[:sampled], len(LEVELS) + 1)
-        self.counts[:sampled] *= np.minimum(1, (papers[0] + _ASSUMED_PAPERS) * np.array([1, *BROAD_SHARES]) / papers.clip(1))[bands]
+        self.counts[:sampled] *= np.minimum(
+            1, (papers[0] + _ASSUMED_PAPERS) * np.array([1, *BROAD_SHARES]) / papers.clip(1)
+        )[bands]
         self.counts[:sampled] *= np.interp(levels[:sampled], FADING_LEVELS, (1, 0))
         self.counts[sampled:] = levels[sampled:] <= ON_TOPIC_LEVEL
         if self.width < FEW_INCLUDES:

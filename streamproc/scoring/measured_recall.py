@@ -50,7 +50,9 @@ def measure_recall(papers: Sequence[DecidedPaper], target: float, picked: int = 
 
     `picked` counts the includes that people chose from the near misses. They are known misses, but no random sample.
     """
-    sent, audited, others = ([paper for paper in papers if paper.route == route] for route in ("sent", "audit", "other"))
+    sent, audited, others = (
+        [paper for paper in papers if paper.route == route] for route in ("sent", "audit", "other")
+    )
     found, in_audit = (sum(paper.included for paper in some) for some in (sent, audited))
     elsewhere = [paper.passed for paper in others if paper.included]
     other_found, other_missed = sum(elsewhere), len(elsewhere) - sum(elsewhere)

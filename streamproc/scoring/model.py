@@ -94,5 +94,14 @@ class Model:
         )
 
 
-_PLAIN = ("threshold", "neighbours", "include_ids", "include_titles", "common_score", "chance_line", "expected_miss", "audit_rate")
+_PLAIN = (
+    "threshold",
+    "neighbours",
+    "include_ids",
+    "include_titles",
+    "common_score",
+    "chance_line",
+    "expected_miss",
+    "audit_rate",
+)
 _POSTINGS = ("weights.", "table.", "eligibility.")

@@ -90,10 +90,14 @@ class Shard:
 
         kept = np.flatnonzero((scores >= least[columns]) | forced[rows, columns] | drawn)
         rows, columns = rows[kept], columns[kept]
-        why = self._reasons(batch, rows, columns, similarities[kept], includes[kept]) if wanted.reasons else repeat(None)
+        why = (
+            self._reasons(batch, rows, columns, similarities[kept], includes[kept]) if wanted.reasons else repeat(None)
+        )
         review_ids = map(self._review_ids.__getitem__, columns.tolist())
         chances = self._chances(columns, strengths[kept])
-        return map(Match, (start + rows).tolist(), review_ids, scores[kept].tolist(), why, chances, drawn[kept].tolist())
+        return map(
+            Match, (start + rows).tolist(), review_ids, scores[kept].tolist(), why, chances, drawn[kept].tolist()
+        )
 
     def _part_of_thresholds(self, part: float) -> Reals:
         return to_score(part * to_strength(self._thresholds))

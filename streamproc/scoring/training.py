@@ -34,7 +34,9 @@ def train(
     examples = Examples(evidence, background.pool(text_options(settings)))
     if not examples.matrix.nnz:
         return None
-    return finish(examples, recipes.draft(examples, settings), settings, calibration or shipped_calibration(settings.model))
+    return finish(
+        examples, recipes.draft(examples, settings), settings, calibration or shipped_calibration(settings.model)
+    )
 
 
 def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibration: Calibration) -> Model:
@@ -129,6 +131,8 @@ def _outlook(curve: RecallCurve, threshold: float, includes: int, stream: Reals,
     return Outlook(
         recall=recall if includes >= ENOUGH_INCLUDES else None,
         recall_interval=(round(low, 3), round(high, 3)) if includes >= ENOUGH_INCLUDES else None,
-        sent_per_thousand=round(1000 * float(np.mean(stream >= threshold)), 1) if len(stream) >= ENOUGH_STREAM else None,
+        sent_per_thousand=round(1000 * float(np.mean(stream >= threshold)), 1)
+        if len(stream) >= ENOUGH_STREAM
+        else None,
         caveat=" ".join(caveats),
     )

@@ -68,8 +68,8 @@ def retrain(
     now: datetime,
 ) -> tuple[Release, list[Alert]]:
     # Loaded here, since `Policy` is consulted by commands that never train.
-    from streamproc.scoring.model import Model
     from streamproc.scoring.changes import regression
+    from streamproc.scoring.model import Model
     from streamproc.scoring.training import Evidence, train
 
     version = previous.card.version + 1 if previous else 1

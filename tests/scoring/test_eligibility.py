@@ -15,7 +15,9 @@ TRIAL, COMMENT = "randomised allocation placebo blinded trial", "editorial opini
 def of_kind(made_up):
     def papers(kind, count, batch):
         random, made = Random(batch), made_up("falls", count, batch)
-        return [p.model_copy(update={"abstract": " ".join([p.abstract, *random.sample(kind.split(), 4)])}) for p in made]
+        return [
+            p.model_copy(update={"abstract": " ".join([p.abstract, *random.sample(kind.split(), 4)])}) for p in made
+        ]
 
     return papers
 

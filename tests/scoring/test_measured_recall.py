@@ -16,7 +16,9 @@ def simulated(random):
     chances = expit(4.5 * (strengths - 2))
     passed = strengths >= 1
     expected = chances[~passed].sum() / chances.sum()
-    wrong_below = np.exp(random.normal(0, random.choice([0.5, 1.2], p=[0.8, 0.2])) + random.normal() * (0.75 - strengths))
+    wrong_below = np.exp(
+        random.normal(0, random.choice([0.5, 1.2], p=[0.8, 0.2])) + random.normal() * (0.75 - strengths)
+    )
     included = random.random(len(chances)) < chances * np.where(passed, 1, wrong_below)
     drawn = random.random(len(chances)) < audit.rate(strengths, 1, 0.05) * audit.weights(strengths, 1)
     papers = [

@@ -108,9 +108,7 @@ def test_a_model_that_loses_held_out_includes_is_a_regression(learn):
     """The includes share only a number, which the new settings drop."""
     includes = [Paper(title=f"9071 w{n}x") for n in range(12)]
     old, new = learn(includes, numbers="keep"), learn(includes)
-    assert "0 of 12 held-out includes and the old one found 12" in regression(
-        old, new, Evidence("", "", includes, [])
-    )
+    assert "0 of 12 held-out includes and the old one found 12" in regression(old, new, Evidence("", "", includes, []))
 
 
 @pytest.mark.parametrize("kind", ["blend", "neighbours", "centroid", "multi-feature"])
