@@ -53,7 +53,7 @@ groups:
         annotations: {summary: Papers or decisions have waited long for their review.}
 
       - alert: StreamprocFeedTrouble
-        expr: sum by (state) (streamproc_feeds{state!="ok"}) > 0
+        expr: sum by (state) (streamproc_feeds{state=~"failing|silent"}) > 0
         for: 1h
         labels: {severity: ticket}
         annotations: {summary: "Feeds that are {{ $labels.state }}: {{ $value }}."}

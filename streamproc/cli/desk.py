@@ -127,7 +127,7 @@ def _work(settings: "Settings") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     from multiprocessing import parent_process
 
-    from streamproc.feeds.managing import run_due
+    from streamproc.feeds.scheduling import run_due
     from streamproc.runners.worker import EmbeddedWorker
 
     worker, desk = EmbeddedWorker(settings), parent_process()

@@ -13,8 +13,7 @@ from streamproc.cli.review import Id, review
 from streamproc.errors import UserError
 
 if TYPE_CHECKING:
-    from streamproc.events.feed import FeedHealth
-    from streamproc.feeds.preview import Preview
+    from streamproc.events.feed import FeedHealth, QueryPreview
 
 commands = typer.Typer()
 feed = typer.Typer(no_args_is_help=True, help="Have new papers arrive by themselves.")
@@ -24,6 +23,7 @@ _SERVICES = (
     "pubmed, pubmed-updates, europepmc, openalex, crossref, clinicaltrials, biorxiv, medrxiv, arxiv, retractions "
     "or folder."
 )
+_ONLY_LIKELY = "Queue only the hits that pass the review's threshold. The rest are kept."
 Anyway = Annotated[bool, typer.Option("--anyway", help="Keep a query with terms that the service does not know.")]
 _COLUMNS: Columns["FeedHealth"] = {
     "id": lambda it: it.feed.id,
@@ -31,6 +31,9 @@ _COLUMNS: Columns["FeedHealth"] = {
     "review_id": lambda it: it.feed.review_id,
     "state": lambda it: it.state,
     "complete_to": lambda it: it.progress.complete_to and str(it.progress.complete_to),
+    "last_attempt": lambda it: _minute(it.progress.tried),
+    "last_success": lambda it: _minute(it.last_success),
+    "next_try": lambda it: _minute(it.next_try) or (None if it.state == "paused" else "now"),
     "health": lambda it: it.words,
     "search": lambda it: f"{it.feed.folder} {it.feed.query}".strip(),
 }
@@ -42,7 +45,7 @@ def add(
     service: Annotated[str, typer.Argument(help=_SERVICES)],
     query: Annotated[str, typer.Option(help="Only the records that match it. By default, all.")] = "",
     review_id: Annotated[
-        str | None, typer.Option("--review", metavar="ID", help="Every hit reaches this review's queue.")
+        str | None, typer.Option("--review", metavar="ID", help="The review whose own source it is.")
     ] = None,
     folder: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder to watch.")] = None,
     name: Annotated[str | None, typer.Option(metavar="ID", help="[default: after the review and service]")] = None,
@@ -59,12 +62,13 @@ def add(
         float | None,
         typer.Option(metavar="DAYS", help="Alert after so long with nothing new. [default: 7; query or folder, 90]"),
     ] = None,
+    only_likely: Annotated[bool, typer.Option("--only-likely", help=_ONLY_LIKELY)] = False,
     anyway: Anyway = False,
 ) -> None:
     """Try the query, add a feed, and print its id."""
     from streamproc.feeds.managing import add_feed
 
-    _vet(context, service, query, anyway)
+    preview = _vet(context, service, query, anyway)
     with opened(context) as runner:
         added = add_feed(
             runner,
@@ -76,6 +80,8 @@ def add(
             since=since.date() if since else None,
             every_hours=every,
             silent_days=silent_after,
+            only_likely=only_likely,
+            preview=preview,
         )
     print(added.id)
     if not added.folder:
@@ -83,19 +89,56 @@ def add(
     say("`streamproc worker` runs it on its schedule, and `streamproc feed run` now.")
 
 
-def _vet(context: typer.Context, service: str, query: str, anyway: bool) -> None:
+@feed.command()
+def edit(
+    context: typer.Context,
+    feed_id: Annotated[str, typer.Argument(metavar="ID")],
+    query: Annotated[str | None, typer.Option(help="A new query starts again from the first day.")] = None,
+    since: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Start again from this day.")
+    ] = None,
+    every: Annotated[float | None, typer.Option(metavar="HOURS", help="The time between runs.")] = None,
+    silent_after: Annotated[
+        float | None, typer.Option(metavar="DAYS", help="Alert after so long with nothing new.")
+    ] = None,
+    only_likely: Annotated[bool | None, typer.Option("--only-likely/--every-hit", help=_ONLY_LIKELY)] = None,
+    anyway: Anyway = False,
+) -> None:
+    """Change a feed. The papers that it has brought stay."""
+    from streamproc.feeds.managing import chosen_feeds, edit_feed
+
+    with opened(context) as runner:
+        old = chosen_feeds(runner, [feed_id])[0].feed
+        new = edit_feed(
+            runner,
+            feed_id,
+            query=query,
+            since=since.date() if since else None,
+            every_hours=every,
+            silent_days=silent_after,
+            only_likely=only_likely,
+            preview=None if query is None else _vet(context, old.service, query, anyway),
+        )
+    say(
+        f"It starts again from {new.since}, as a new search." if new.key != old.key else "It goes on from where it was."
+    )
+
+
+def _vet(context: typer.Context, service: str, query: str, anyway: bool) -> "QueryPreview":
     from streamproc.feeds.managing import service_named
     from streamproc.feeds.preview import FaultyQueryError, vet
 
     try:
-        _say_preview(vet(settings_of(context), service_named(service), query, anyway=anyway))
+        found = vet(settings_of(context), service_named(service), query, anyway=anyway)
     except FaultyQueryError as error:
         raise UserError(f"{error} Mend the query, or keep it with --anyway.") from None
-
-
-def _say_preview(found: "Preview") -> None:
     for line in (*found.sentences(), *(f"  {title}" for title in found.titles)):
         say(line)
+    return found
+
+
+def _minute(time: datetime | None) -> str | None:
+    return f"{time:%Y-%m-%d %H:%M}" if time else None
 
 
 @feed.command()
@@ -119,7 +162,7 @@ def check(
 
 @feed.command("list")
 def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
-    """Each feed, its health, and the date up to which it is complete."""
+    """Each feed, its health, its last and next runs (in UTC), and the date up to which it is complete."""
     from streamproc.feeds.managing import list_feeds
 
     with opened(context) as runner:
@@ -142,7 +185,7 @@ def run(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Run feeds now, whether or not they are due, and print a receipt."""
-    from streamproc.feeds.managing import run_feeds
+    from streamproc.feeds.scheduling import run_feeds
 
     with writing(context) as runner:
         outcomes = run_feeds(runner, feed_ids or ())

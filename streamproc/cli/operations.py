@@ -26,7 +26,7 @@ def worker(
     ] = None,
 ) -> None:
     """Run the stages, and the feeds that are due, until stopped."""
-    from streamproc.feeds.managing import run_due
+    from streamproc.feeds.scheduling import run_due
     from streamproc.runners.opening import open_worker
 
     names = [name.strip() for given in stages or () for name in given.split(",")]
@@ -85,6 +85,7 @@ def alerts(
             "kind": lambda it: it.kind,
             "review_id": lambda it: it.review_id,
             "paper_id": lambda it: it.paper_id,
+            "closed": lambda it: it.closed and f"{it.closed:%Y-%m-%d %H:%M}",
             "message": lambda it: it.message,
         },
     )

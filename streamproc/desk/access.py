@@ -134,7 +134,8 @@ class Access:
 
     def may_hear(self, alert: Alert) -> bool:
         """An alert about the model could give away the blind votes that it has learnt from."""
-        return alert.review_id == self.review.id and not (alert.kind == "worse_model" and self.has_hidden_votes)
+        is_current = alert.review_id == self.review.id and not alert.closed
+        return is_current and not (alert.kind == "worse_model" and self.has_hidden_votes)
 
     def last_vote(self, phase: Phase = "abstract") -> tuple[ShownPaper, Vote] | None:
         stored = self._store.queues.voted_on(self.review.id, phase, self.reviewer)

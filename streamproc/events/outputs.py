@@ -83,6 +83,9 @@ class Alert(Event):
     time: AwareDatetime
     review_id: str | None = None
     paper_id: str | None = None
+    feed_id: str | None = None
+    closed: AwareDatetime | None = None
+    """An alert that no longer holds, such as that of a feed that has recovered, is sent again with this time."""
 
 
 class DeadLetter(Event):

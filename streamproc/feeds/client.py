@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from threading import Lock
 from time import monotonic, sleep, time
 from typing import NamedTuple, TypeVar
 
@@ -24,6 +25,10 @@ MAX_REPLY_SECONDS = 1_800
 _IMPATIENT_SECONDS = 20
 
 _ERROR_NUMBER = re.compile(r"\[(?:Errno|WinError) -?\d+\] ")
+_FREE_AT: dict[str, float] = {}
+"""When each address may next be asked. The retractions feed asks PubMed and Crossref beside their own feeds."""
+_TURNS = Lock()
+
 _ODD_REPLY = (AttributeError, LookupError, SyntaxError, TypeError, ValueError)
 # OpenAlex says these with a 429.
 _SPENT = (b"insufficient budget", b"daily_budget")
@@ -69,7 +74,6 @@ class Client:
         )
         keys = (settings.pubmed_api_key, settings.openalex_api_key)
         self._keys = [key.get_secret_value().encode() for key in keys if key]
-        self._free_at: dict[str, float] = {}
 
     def close(self) -> None:
         self._http.close()
@@ -93,10 +97,11 @@ class Client:
 
     def pause(self, host: Host, seconds: float) -> None:
         """Hold back the next request to `host`."""
-        self._free_at[host.name] = monotonic() + max(seconds, host.seconds_apart)
+        with _TURNS:
+            _FREE_AT[host.address] = max(_FREE_AT.get(host.address, 0), monotonic() + max(seconds, host.seconds_apart))
 
     def _body(self, host: Host, path: str, parameters: Parameters, post: bool) -> bytes:
-        sleep(max(self._free_at.get(host.name, 0) - monotonic(), 0))
+        sleep(_wait_for_turn(host))
         try:
             with self._http.stream(
                 "POST" if post else "GET",
@@ -147,6 +152,14 @@ class Client:
         for key in self._keys:  # PubMed repeats the key in its refusals
             text = text.replace(key, b"***")
         return error_text(text)
+
+
+def _wait_for_turn(host: Host) -> float:
+    """Takes the next turn, and returns the seconds until it."""
+    with _TURNS:
+        turn = max(_FREE_AT.get(host.address, 0), now := monotonic())
+        _FREE_AT[host.address] = turn + host.seconds_apart
+    return turn - now
 
 
 def _read(host: Host, reply: httpx.Response, seconds: float) -> bytes:

@@ -3,8 +3,7 @@
 from contextlib import closing
 
 from streamproc.errors import UserError
-from streamproc.events.feed import Service
-from streamproc.events.wire import Event
+from streamproc.events.feed import QueryPreview, Service
 from streamproc.feeds import pubmed, query, sources
 from streamproc.feeds.batches import Question
 from streamproc.feeds.client import Client, QueryError, ServiceError
@@ -14,31 +13,16 @@ from streamproc.settings import Settings
 _TITLES = 5
 
 
-class Preview(Event):
-    """What a query finds today, of any date."""
-
-    count: int | None = None
-    """Not given where the service has no search of its own, or did not answer."""
-    titles: tuple[str, ...] = ()
-    faults: tuple[str, ...] = ()
-    """Terms that the service could not use."""
-    warnings: tuple[str, ...] = ()
-
-    def sentences(self) -> list[str]:
-        found = [f"The search finds {self.count:,} in all, of any date."] if self.count else []
-        return [*found, *self.faults, *self.warnings]
-
-
 class FaultyQueryError(UserError):
     """The service could not use part of a query, which a person may yet know to be right."""
 
 
-def preview(settings: Settings, service: Service, text: str) -> Preview:
+def preview(settings: Settings, service: Service, text: str) -> QueryPreview:
     """Raises UserError for a query that cannot work. A service that does not answer is only a warning."""
     text = query.tidied(text)
     sources.check_query(service, text)
     if not text or service not in sources.PAGERS:
-        return Preview()
+        return QueryPreview()
     with closing(Client(settings, patient=False)) as client:
         try:
             pager = sources.PAGERS[service](client, Question(text, size=_TITLES))
@@ -49,13 +33,13 @@ def preview(settings: Settings, service: Service, text: str) -> Preview:
         except QueryError:
             raise
         except ServiceError as error:
-            return Preview(warnings=(f"The search could not be tried: {error}.",))
+            return QueryPreview(warnings=(f"The search could not be tried: {error}.",))
     nothing = () if page.total else ("The search finds nothing, of any date: check its spelling and its syntax.",)
     titles = tuple(item.paper.title for item in items if isinstance(item, Reading))
-    return Preview(count=page.total, titles=titles, faults=page.faults, warnings=(*page.remarks, *nothing))
+    return QueryPreview(count=page.total, titles=titles, faults=page.faults, warnings=(*page.remarks, *nothing))
 
 
-def vet(settings: Settings, service: Service, text: str, *, anyway: bool) -> Preview:
+def vet(settings: Settings, service: Service, text: str, *, anyway: bool) -> QueryPreview:
     """The preview of a query that is about to be saved. `anyway` accepts terms that match nothing yet."""
     found = preview(settings, service, text)
     if found.faults and not anyway:

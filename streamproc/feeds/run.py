@@ -2,15 +2,14 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from datetime import date, datetime
-from typing import Literal, NamedTuple
+from datetime import date
+from typing import NamedTuple
 
 from streamproc.errors import UserError
-from streamproc.events.feed import Feed, FeedHealth, FeedMarks
-from streamproc.events.inbox import Document
-from streamproc.events.outputs import Alert
+from streamproc.events.feed import SERVICE_NAMES, FeedHealth, FeedMarks
+from streamproc.events.inbox import Document, SourceAdded
 from streamproc.events.paper import Notice
-from streamproc.events.source import SearchDetails
+from streamproc.events.source import SearchDetails, Source
 from streamproc.events.wire import digest, encode
 from streamproc.feeds import sources
 from streamproc.feeds.batches import DAY, Batch, PassedOver, QueryWarning, Run
@@ -35,22 +34,24 @@ class Outcome(NamedTuple):
 
 
 class FeedRun:
-    def __init__(self, runner: Runner, before: FeedHealth, exists: Callable[[Feed], bool]) -> None:
-        self._runner, self._exists = runner, exists
+    def __init__(self, runner: Runner, before: FeedHealth, look: Callable[[], FeedHealth | None]) -> None:
+        """`look` gives the feed's health now, or nothing if it has gone."""
+        self._runner, self._before, self._look = runner, before, look
         self._feed, self._progress = before.feed, before.progress
         self._today = runner.clock().date()
         self._marks: set[str] = set()
         self._receipts: list[Receipt] = []
         self._errors: list[UserError] = []
         self._warnings: dict[str, None] = {}
-        self._brought = 0
+        self._brought = self._new_papers = 0
+        self._was_interrupted = False
 
     def run(self, client: Client) -> Outcome:
         try:
             self._recall()
             for batch in sources.batches(client, Run(self._feed, self._today, self._progress.complete_to, self._marks)):
                 self._take(batch)
-                if self._should_stop() or not self._exists(self._feed):
+                if self._should_stop():
                     break
         except UserError as error:
             self._errors.append(error)
@@ -61,8 +62,10 @@ class FeedRun:
 
     def _should_stop(self) -> bool:
         """A bad file or an incomplete week must not hold up the next, but a service that is down is left in peace."""
-        if self._feed.folder:
-            return False
+        health = self._look()
+        self._was_interrupted = health is None or health.state == "paused"
+        if self._was_interrupted or self._feed.folder:
+            return self._was_interrupted
         return len(self._errors) >= _MOST_SHORTFALLS or not all(isinstance(it, ShortfallError) for it in self._errors)
 
     def _recall(self) -> None:
@@ -95,6 +98,7 @@ class FeedRun:
         receipts = self._bring_in(InputFile(name, news(), batch.summary))
         self._receipts += (receipt for receipt in receipts if receipt.read)
         self._brought += sum(receipt.new + receipt.seen_before for receipt in receipts)
+        self._new_papers += sum(receipt.new - receipt.notices for receipt in receipts)
         self._errors += faults
         self._remember(marks, sources.remembered_until(self._feed, self._today))
         if not faults:
@@ -106,9 +110,28 @@ class FeedRun:
         feed = self._feed
         if feed.review_id is None:
             return ingest(self._runner, [file])
-        search = SearchDetails(database=feed.service, strategy=feed.query)
-        own = OwnFile(file, search=search, name=f"Feed {feed.id}", feed=feed.source_id)
+        source = self._source(feed.review_id)
+        own = OwnFile(file, only_likely=source.only_likely, search=source.search, name=source.name, feed=source.id)
         return add_files(self._runner, feed.review_id, [own])
+
+    def _source(self, review_id: str, searched: date | None = None) -> Source:
+        """The feed as a line of its review's search log."""
+        feed = self._feed
+        search = SearchDetails(
+            method="register" if feed.service == "clinicaltrials" else "database",
+            database=SERVICE_NAMES.get("pubmed" if feed.service == "pubmed-updates" else feed.service, ""),
+            strategy=feed.query,
+            searched=searched,
+        )
+        return Source(
+            review_id=review_id,
+            id=feed.source_id,
+            kind="feed",
+            name=f"Feed {feed.id}",
+            added=self._runner.clock(),
+            only_likely=feed.only_likely,
+            search=search,
+        )
 
     def _remember(self, marks: list[str], until: date | None) -> None:
         self._marks.update(marks)
@@ -126,28 +149,27 @@ class FeedRun:
         return moves
 
     def _finish(self) -> FeedHealth:
-        now, errors = self._runner.clock(), self._errors
+        """A run that was cut short by a pause is not noted, so that the next is due as soon as the pause ends."""
+        now, errors, before, feed = self._runner.clock(), self._errors, self._before.progress, self._feed
+        if (health := self._look()) is None or self._was_interrupted:
+            return health or self._before
         if not errors:
             self._advance(self._today)
+            if feed.review_id and not feed.folder:  # a search that finds nothing has still been made
+                self._runner.publish([SourceAdded(source=self._source(feed.review_id, self._today))])
         others = f" (and {len(errors) - 1:,} more)" if len(errors) > 1 else ""
-        before = self._progress
-        progress = before.model_copy(
-            update={
-                "tried": now,
-                "brought": self._brought,
-                "last_news": now if self._brought else before.last_news,
-                "failures": before.failures + 1 if errors else 0,
-                "error": f"{str(errors[0]).encode(errors='replace').decode():.1000}{others}" if errors else "",
-                "warning": " ".join(self._warnings)[:1000] if self._warnings or self._brought else before.warning,
-            }
-        )
-        health = FeedHealth.of(self._feed, progress, now)
-        was = FeedHealth.of(self._feed, before, before.tried or now)
-        if self._exists(self._feed):
-            if health.state not in ("ok", was.state):  # once a spell
-                self._runner.publish([alert_about(health, str(before.tried), now)])
-            self._runner.publish([Document.of(self._feed.key, progress)])
-        return health
+        fields = {
+            "tried": now,
+            "succeeded": self._before.last_success if errors else now,
+            "brought": self._brought,
+            "new_to_review": self._new_papers if feed.review_id else None,
+            "last_news": now if self._brought else before.last_news,
+            "failures": before.failures + 1 if errors else 0,
+            "error": f"{str(errors[0]).encode(errors='replace').decode():.1000}{others}" if errors else "",
+            "warning": " ".join(self._warnings)[:1000] if self._warnings or self._brought else before.warning,
+        }
+        self._runner.publish([Document.of(feed.key, self._progress.model_copy(update=fields))])
+        return self._look() or health
 
 
 def _mark(batch: Batch, item: Item | PassedOver) -> str:
@@ -159,15 +181,3 @@ def _mark(batch: Batch, item: Item | PassedOver) -> str:
     else:
         content = encode(item if isinstance(item, Notice) else item.paper).decode()
     return digest(batch.name if batch.is_file else "", content)[:16]
-
-
-def alert_about(health: FeedHealth, spell: str, now: datetime) -> Alert:
-    """Alerts with one `spell` are one alert."""
-    kind: Literal["feed_failed", "feed_silent"] = "feed_failed" if health.state == "failing" else "feed_silent"
-    return Alert(
-        id=digest(health.feed.key, kind, spell),
-        kind=kind,
-        message=f"Feed {health.feed.id!r} is {health.summary}",
-        time=now,
-        review_id=health.feed.review_id,
-    )

@@ -71,6 +71,8 @@ def check(feed: Feed) -> None:
         raise UserError(f"{feed.folder} is not a folder: create it first")
     if feed.service == "retractions" and (feed.query or feed.review_id):
         raise UserError("a retractions feed serves every review, so it takes no query and no review")
+    if feed.only_likely and not feed.review_id:
+        raise UserError("only a review's feed can keep to likely hits: the shared stream does so already")
     check_query(feed.service, feed.query)
 
 

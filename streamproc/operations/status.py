@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from streamproc.errors import UserError
 from streamproc.events.entries import ReviewState
-from streamproc.events.feed import Feed, FeedHealth, FeedProgress, health_of
+from streamproc.events.feed import FeedHealth
 from streamproc.events.model import Outlook
 from streamproc.events.outputs import ModelCard
 from streamproc.events.topics import Topic
@@ -14,6 +14,7 @@ from streamproc.operations.restore import unfinished_restore
 from streamproc.runners.runner import Runner
 from streamproc.runners.schedule import Schedule
 from streamproc.stages.look_back import is_owed
+from streamproc.store.feeds import feed_health
 from streamproc.store.ledgers import Waiting
 from streamproc.store.store import Store
 
@@ -78,7 +79,7 @@ def health(runner: Runner) -> Health:
         lag=lag,
         outcomes=store.ledgers.outcomes(),
         dead_letters=store.count_dead_letters(),
-        alerts=len(store.alerts()),
+        alerts=sum(not alert.closed for alert in store.alerts()),
         parked=store.ledgers.waiting(),
         unfinished_imports=[review.id for review in reviews if review.importing],
         unfinished_restore=unfinished_restore(runner) is not None,
@@ -87,7 +88,7 @@ def health(runner: Runner) -> Health:
         retrains_due=len(schedule.due()) + schedule.jobs_are_due(),
         look_backs_owed=len(schedule.owed()),
         background=store.background.extent().size,
-        feeds=health_of(store.documents(Feed), store.documents(FeedProgress), runner.clock()),
+        feeds=feed_health(store, runner.clock()),
     )
 
 

@@ -88,7 +88,9 @@ def _extended(earlier: Source, new: Source) -> Source:
         receipt = SourceReceipt(
             **{name: getattr(was, name) + getattr(now, name) for name in SourceReceipt.model_fields}
         )
-        return earlier.model_copy(update=fields | {"receipt": receipt})
+        search = earlier.search.model_copy(update={"searched": new.search.searched or earlier.search.searched})
+        fields |= {"receipt": receipt, "search": search, "latest": new.added if now.readable else earlier.latest}
+        return earlier.model_copy(update=fields)
     added = now.new if not set(new.uploads) <= set(earlier.uploads) else 0
     seen_before = max(now.readable - was.new - added, was.seen_before)
     fields |= {

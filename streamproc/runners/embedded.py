@@ -85,6 +85,9 @@ class EmbeddedRunner:
         query = "SELECT count(*) FROM log WHERE topic = ? AND id > ? AND id <= ?"
         return lambda: sum(self._db.value(query, topic, self._position(topic), end) for topic in topics)
 
+    def for_another_thread(self) -> "EmbeddedRunner":
+        return EmbeddedRunner(self.settings, self.observer, self.clock)
+
     def close(self) -> None:
         self._db.close()
 

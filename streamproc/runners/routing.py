@@ -36,7 +36,7 @@ def messages(events: Iterable[Outgoing], partitions: int, observer: Observer) ->
     """Papers, inbox items and job records are packed, one a line. Within a topic's partition, order is kept."""
     packs: defaultdict[tuple[Topic, int | None], bytearray] = defaultdict(bytearray)
     for event in events:
-        if isinstance(event, Alert | DeadLetter):
+        if isinstance(event, DeadLetter) or (isinstance(event, Alert) and not event.closed):
             observer.published(event)
         for message in _route(event, partitions):
             if message.key is not None or message.value is None:

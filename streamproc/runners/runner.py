@@ -76,4 +76,7 @@ class Runner(Protocol):
     def countdown(self, topics: Sequence[Topic]) -> Callable[[], int]:
         """A way to ask how much is left of what is on these input topics now, whatever arrives later."""
 
+    def for_another_thread(self) -> "Runner":
+        """A runner on the same store. Whoever asks for it closes it."""
+
     def close(self) -> None: ...

@@ -11,13 +11,13 @@ from threading import Event, Thread
 from typing import Generic, NamedTuple, NoReturn, TypeVar
 
 from streamproc.errors import UserError
-from streamproc.events.feed import Feed, FeedProgress, health_of
 from streamproc.events.topics import Topic
 from streamproc.runners.embedded import EmbeddedRunner
 from streamproc.runners.health import Watchdog, serve_health
 from streamproc.runners.metrics import Metrics
 from streamproc.runners.runner import Runner, system_clock
 from streamproc.settings import Settings
+from streamproc.store.feeds import feed_health
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ class Worker(ABC, Generic[R]):
         cards = [card for card in runner.store.models.cards().values() if self.owns(card.review_id)]
         parked = [waiting for waiting in runner.store.ledgers.waiting() if self.owns(waiting.review_id)]
         self.metrics.survey(lag, self._stalled, cards, parked)
-        feeds = health_of(runner.store.documents(Feed), runner.store.documents(FeedProgress), runner.clock())
+        feeds = feed_health(runner.store, runner.clock())
         self.metrics.survey_feeds(feeds if self.leads() else None)
 
 

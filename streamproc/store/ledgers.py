@@ -46,6 +46,7 @@ class Ledgers:
         self.listing = self._state.listing
         self.listings = self._state.listings
         self.withdrawn = self._state.withdrawn
+        self.source = self._state.source
 
     # Reviews
 

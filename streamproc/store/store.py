@@ -108,9 +108,9 @@ class Store:
             is_of_job = record.key.startswith(JOB_MARK.encode())
             self.models.fold(decode(JobUpdate, record.value) if is_of_job else decode(ModelUpdate, record.value))
         elif record.topic is Topic.ALERTS:
-            self.db.execute(
-                "INSERT OR IGNORE INTO alerts VALUES (?, ?)", (decode(Alert, record.value).id, record.value)
-            )
+            alert = decode(Alert, record.value)
+            repeat = "UPDATE SET body = excluded.body" if alert.closed else "NOTHING"
+            self.db.execute(f"INSERT INTO alerts VALUES (?, ?) ON CONFLICT DO {repeat}", (alert.id, record.value))
         else:
             letter = decode(DeadLetter, record.value)
             self.db.execute(

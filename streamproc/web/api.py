@@ -11,16 +11,14 @@ from streamproc.desk.reviews import change_review, create_review, describe_revie
 from streamproc.errors import NotFoundError
 from streamproc.events.decision import Phase
 from streamproc.events.entries import DatedMethod, Stage
-from streamproc.events.feed import FeedHealth
 from streamproc.events.outputs import Alert
 from streamproc.events.source import SearchDetails
 from streamproc.events.team import Stop, Team
-from streamproc.feeds.managing import list_feeds, remove_feed
 from streamproc.imports.receipts import Receipt
 from streamproc.imports.sources import list_sources, source_row
 from streamproc.report.versions import freeze, numbers
 from streamproc.review.batches import Batch
-from streamproc.web.pages import feeds, imports, papers, report, settings, sources
+from streamproc.web.pages import imports, papers, report, settings, sources
 from streamproc.web.sessions import Sessions
 from streamproc.web.visit import Text, Visit, address_of, token_of
 
@@ -271,23 +269,6 @@ def set_stopped(visit: Visit, review_id: str, choice: StopChoice) -> None:
 def add_version(visit: Visit, review_id: str) -> dict[str, int]:
     with visit.desk.runner() as runner:
         return {"number": freeze(runner, visit.desk.review(review_id).id).number}
-
-
-@router.get("/feeds")
-def show_feeds(visit: Visit) -> list[FeedHealth]:
-    with visit.desk.runner() as runner:
-        return list_feeds(runner)
-
-
-@router.post("/feeds", status_code=201)
-def add_feed(visit: Visit, new: feeds.NewFeed) -> dict[str, str]:
-    return {"id": feeds.subscribe(visit, new).id}
-
-
-@router.delete("/feeds/{feed_id}", status_code=204)
-def delete_feed(visit: Visit, feed_id: str) -> None:
-    with visit.desk.runner() as runner:
-        remove_feed(runner, feed_id)
 
 
 router.get("/reviews/{review_id}/export")(papers.export)

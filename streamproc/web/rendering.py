@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from streamproc.events.feed import SERVICE_NAMES
 from streamproc.events.wire import digest
 from streamproc.web.highlighting import paragraphs
 from streamproc.wording import counted
@@ -45,6 +46,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.globals |= {"review_url": review_url, "static_url": _static_url, "stage_names": STAGE_NAMES}
+_templates.globals["service_names"] = SERVICE_NAMES
 _templates.filters |= {
     "n": "{:,}".format,
     "day": "{0.day} {0:%b %Y}".format,

@@ -2,7 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from streamproc.feeds import managing as feeds
+from streamproc.feeds.managing import add_feed
+from streamproc.feeds.scheduling import run_feeds
 from tests.feeds.services import SERVICES, Services
 
 
@@ -24,6 +25,7 @@ def waits(monkeypatch):
     taken = []
     monkeypatch.setattr("streamproc.feeds.client.sleep", lambda seconds: seconds and taken.append(seconds))
     monkeypatch.setattr("streamproc.feeds.client.monotonic", lambda: sum(taken))
+    monkeypatch.setattr("streamproc.feeds.client._FREE_AT", {})
     monkeypatch.setattr("streamproc.feeds.folder.sleep", lambda seconds: None)
     return taken
 
@@ -44,11 +46,11 @@ class Desk:
             return action(runner, *arguments, **options)
 
     def add(self, service, **options):
-        return self.do(feeds.add_feed, service, **{"since": self.now.date() - timedelta(days=2)} | options)
+        return self.do(add_feed, service, **{"since": self.now.date() - timedelta(days=2)} | options)
 
     def run(self, days_later=0):
         self.now += timedelta(days=days_later)
-        return self.do(feeds.run_feeds)[0].health
+        return self.do(run_feeds)[0].health
 
     def alerts(self):
         return self.do(lambda runner: runner.store.alerts())

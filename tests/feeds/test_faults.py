@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc.feeds.client import ATTEMPTS, Client, Host, ServiceError
-from streamproc.feeds.managing import run_feeds
 from streamproc.feeds.paging import Pager, offset_page, walk
+from streamproc.feeds.scheduling import run_feeds
 from streamproc.formats.reading import read_bytes
 from streamproc.settings import Settings
 from tests.feeds.services import Reply, as_bytes, biorxiv, europepmc, title, work

@@ -9,7 +9,8 @@ from filelock import FileLock
 
 from streamproc.errors import UserError
 from streamproc.events.feed import FeedMarks
-from streamproc.feeds.managing import list_feeds, remove_feed, run_due, run_feeds
+from streamproc.feeds.managing import list_feeds, remove_feed
+from streamproc.feeds.scheduling import run_due, run_feeds
 from streamproc.formats.reading import read
 from streamproc.imports.own_files import OwnFile
 from streamproc.imports.receipts import InputFile
@@ -113,7 +114,7 @@ def test_a_feed_that_nothing_runs_is_silent_and_alerts_once_a_spell(desk, servic
     assert [alert.kind for alert in desk.alerts()] == ["feed_silent"]
 
     desk.now += timedelta(days=2)
-    with FileLock(desk.site.settings.home / "feeds.lock"):
+    with FileLock(desk.site.settings.home / "feeds-europepmc.lock"):
         desk.do(run_due)
     assert "has not run since 2027-01-14" in desk.alerts()[1].message
 

@@ -124,14 +124,7 @@ def test_an_export_brings_its_decisions_to_another_review(desk):
     assert desk.counts() == {"included": 6, "excluded": 2}
 
 
-def test_a_feed_is_added_shown_with_its_health_and_removed(desk):
-    desk.ok("POST", "/api/reviews", json={"id": "falls"})
-    entered = {"service": "pubmed", "query": "falls AND exercise", "since": "", "shared": "false"}
-    desk.post("/reviews/falls/feeds", data=entered).raise_for_status()
-    assert "Waiting for its first run" in desk.get("/").text
-    assert [health["feed"]["review_id"] for health in desk.ok("GET", "/api/feeds")] == ["falls"]
-    submit(desk, page(desk, "/reviews/falls/imports").forms[-1])
-    assert desk.ok("GET", "/api/feeds") == []
+def test_a_feed_for_a_review_id_that_is_no_text_is_refused(desk):
     half_a_character = rb'{"service": "pubmed", "query": "falls", "review_id": "\ud800"}'
     assert desk.post(
         "/api/feeds", content=half_a_character, headers={"content-type": "application/json"}

@@ -6,26 +6,19 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from pydantic import BaseModel, ConfigDict
 
-from streamproc.errors import UserError
-from streamproc.events.feed import Feed
+from streamproc.errors import NotAllowedError, NotFoundError, UserError
+from streamproc.events.feed import SERVICE_NAMES, Feed, FeedHealth, QueryPreview
 from streamproc.events.paper import ReviewId
-from streamproc.feeds.managing import add_feed, remove_feed
+from streamproc.feeds.managing import add_feed, chosen_feeds, edit_feed, remove_feed, request_run, service_named
+from streamproc.feeds.preview import FaultyQueryError, vet
+from streamproc.feeds.query import tidied
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor, redirect
 
-router = APIRouter(prefix="/reviews/{review_id}")
+router = APIRouter(prefix="/reviews/{review_id}/feeds")
 
-SERVICE_NAMES = {
-    "pubmed": "PubMed",
-    "europepmc": "Europe PMC",
-    "openalex": "OpenAlex",
-    "crossref": "Crossref",
-    "medrxiv": "medRxiv",
-    "biorxiv": "bioRxiv",
-    "arxiv": "arXiv",
-    "pubmed-updates": "PubMed’s daily updates",
-    "retractions": "Retraction notices",
-}
+_Switch = Annotated[bool, Form()]
+_Day = Annotated[date | None, Form()]
 
 
 class NewFeed(BaseModel):
@@ -35,33 +28,143 @@ class NewFeed(BaseModel):
     query: str = ""
     since: date | None = None
     review_id: ReviewId | None = None
+    only_likely: bool = False
+    anyway: bool = False
+    """Keep a query with terms that the service does not know."""
 
 
-@router.post("/feeds")
+class FeedChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    query: str | None = None
+    since: date | None = None
+    every_hours: float | None = None
+    silent_days: float | None = None
+    only_likely: bool | None = None
+    anyway: bool = False
+
+
+@router.post("")
 def add(
     visit: Visit,
     review_id: str,
     service: Annotated[str, Form()],
     query: Text = "",
-    since: Annotated[date | None, Form()] = None,
-    shared: Annotated[bool, Form()] = False,
+    since: _Day = None,
+    shared: _Switch = False,
+    only_likely: _Switch = False,
+    anyway: _Switch = False,
 ) -> Response:
-    owner = None if shared or service == "retractions" else visit.desk.review(review_id).id
-    subscribe(visit, NewFeed(service=service, query=query, since=since, review_id=owner))
-    return redirect(review_url(review_id, "imports"))
+    review = visit.desk.review(review_id)
+    owner = None if shared or service == "retractions" else review.id
+    fields = {"service": service, "query": query, "since": since, "only_likely": only_likely and owner is not None}
+    try:
+        subscribe(visit, NewFeed.model_validate(fields | {"review_id": owner, "anyway": anyway}))
+    except (NotAllowedError, NotFoundError):
+        raise
+    except UserError as error:
+        return _form(visit, review_id, None, fields | {"shared": shared}, error)
+    return _to_list(review_id)
 
 
-@router.post("/feeds/remove")
-def remove(visit: Visit, review_id: str, feed_id: str) -> Response:
+@router.get("/edit")
+def edit_form(visit: Visit, review_id: str, feed_id: str) -> Response:
+    feed = feed_for(visit, feed_id).feed
+    return _form(visit, review_id, feed, feed.model_dump())
+
+
+@router.post("/edit")
+def edit(
+    visit: Visit,
+    review_id: str,
+    feed_id: str,
+    every_hours: Annotated[float, Form()],
+    silent_days: Annotated[float, Form()],
+    query: Text = "",
+    since: _Day = None,
+    only_likely: _Switch = False,
+    anyway: _Switch = False,
+) -> Response:
+    feed = feed_for(visit, feed_id).feed
+    entered = FeedChange(
+        query=query,
+        since=since,
+        every_hours=every_hours,
+        silent_days=silent_days,
+        only_likely=only_likely,
+        anyway=anyway,
+    )
+    try:
+        change(visit, feed.id, entered)
+    except UserError as error:
+        return _form(visit, review_id, feed, entered.model_dump(), error)
+    return _to_list(review_id)
+
+
+@router.post("/run")
+def run(visit: Visit, review_id: str, feed_id: str) -> Response:
+    feed = feed_for(visit, feed_id).feed
     with visit.desk.runner() as runner:
-        remove_feed(runner, feed_id)
-    return redirect(review_url(review_id, "imports"))
+        request_run(runner, feed.id)
+    return _to_list(review_id)
+
+
+@router.get("/remove")
+def confirm_removal(visit: Visit, review_id: str, feed_id: str) -> Response:
+    return visit.page("feed_removal.html", review=visit.desk.review(review_id), health=feed_for(visit, feed_id))
+
+
+@router.post("/remove")
+def remove(visit: Visit, review_id: str, feed_id: str) -> Response:
+    feed = feed_for(visit, feed_id).feed
+    with visit.desk.runner() as runner:
+        remove_feed(runner, feed.id)
+    return _to_list(review_id)
+
+
+def feed_for(visit: Visitor, feed_id: str) -> FeedHealth:
+    """The feed that a visitor is about to change."""
+    with visit.desk.runner() as runner:
+        return chosen_feeds(runner, [feed_id])[0]
 
 
 def subscribe(visit: Visitor, new: NewFeed) -> Feed:
     if new.service not in SERVICE_NAMES:
         raise UserError(f"{new.service!r:.100} cannot be added here. Choose one of {', '.join(SERVICE_NAMES)}.")
-    if new.review_id and not new.query.strip():
-        raise UserError("Give the feed a search, or every paper that the service has would join this review's queue.")
+    _require_search(new.review_id, new.query, new.only_likely)
+    preview = _tried(visit, new.service, new.query, new.anyway)
     with visit.desk.runner() as runner:
-        return add_feed(runner, new.service, query=new.query, review_id=new.review_id, since=new.since)
+        return add_feed(runner, **new.model_dump(exclude={"anyway"}), preview=preview)
+
+
+def change(visit: Visitor, feed_id: str, entered: FeedChange) -> Feed:
+    feed = feed_for(visit, feed_id).feed
+    fields = entered.model_dump(exclude={"anyway"}, exclude_none=True)
+    query, only_likely = tidied(fields.get("query", feed.query)), fields.get("only_likely", feed.only_likely)
+    if not feed.folder and (query, only_likely) != (feed.query, feed.only_likely):
+        _require_search(feed.review_id, query, only_likely)
+    if query != feed.query:
+        fields["preview"] = _tried(visit, feed.service, query, entered.anyway)
+    with visit.desk.runner() as runner:
+        return edit_feed(runner, feed.id, **fields)
+
+
+def _require_search(review_id: str | None, query: str, only_likely: bool) -> None:
+    if review_id and not query.strip() and not only_likely:
+        raise UserError("Give the feed a search, or every paper that the service has would join this review's queue.")
+
+
+def _tried(visit: Visitor, service: str, query: str, anyway: bool) -> QueryPreview:
+    return vet(visit.desk.settings, service_named(service), query, anyway=anyway)
+
+
+def _form(
+    visit: Visitor, review_id: str, feed: Feed | None, entered: dict[str, object], error: UserError | None = None
+) -> Response:
+    """A search that is refused comes back as it was typed."""
+    shown = {"feed": feed, "entered": entered, "error": error, "may_insist": isinstance(error, FaultyQueryError)}
+    return visit.page("feed_form.html", 400 if error else 200, review=visit.desk.review(review_id), **shown)
+
+
+def _to_list(review_id: str) -> Response:
+    return redirect(f"{review_url(review_id, 'imports')}#feeds")

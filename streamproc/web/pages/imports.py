@@ -15,7 +15,6 @@ from streamproc.imports.own_files import Importer, OwnFile
 from streamproc.imports.receipts import IncompleteImportError, InputFile, Receipt
 from streamproc.imports.sources import add_files, list_sources
 from streamproc.runners.runner import Runner
-from streamproc.web.pages.feeds import SERVICE_NAMES
 from streamproc.web.visit import Text, Visit, Visitor
 
 router = APIRouter(prefix="/reviews/{review_id}")
@@ -98,4 +97,4 @@ def page(visit: Visitor, review_id: str, status: int = 200, **shown: Any) -> Res
         sources = list_sources(runner.store, review)
         feeds = [health for health in list_feeds(runner) if health.feed.review_id in (review_id, None)]
     context = {"receipts": [], "failures": [], "message": "", **shown, "sources": sources, "feeds": feeds}
-    return visit.page("imports.html", status, review=review, services=SERVICE_NAMES, **context)
+    return visit.page("imports.html", status, review=review, **context)

@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Response
 
 from streamproc.feeds.managing import list_feeds
-from streamproc.web.pages.feeds import SERVICE_NAMES
 from streamproc.web.visit import Visit
 
 router = APIRouter()
@@ -14,4 +13,4 @@ def overview(visit: Visit) -> Response:
     summaries = sorted(visit.desk.summaries(visit.name), key=lambda summary: summary.review.archived)
     with visit.desk.runner() as runner:
         feeds = list_feeds(runner)
-    return visit.page("overview.html", summaries=summaries, feeds=feeds, services=SERVICE_NAMES)
+    return visit.page("overview.html", summaries=summaries, feeds=feeds)
