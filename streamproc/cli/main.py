@@ -11,13 +11,42 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from streamproc.cli import backup, demo, desk, evaluate, feeds, files, operations, papers, report, review, sources, team
+from streamproc.cli import (
+    backup,
+    demo,
+    desk,
+    evaluate,
+    feeds,
+    files,
+    operations,
+    papers,
+    report,
+    review,
+    sources,
+    studies,
+    team,
+)
 from streamproc.cli.output import say
 from streamproc.errors import UserError
 from streamproc.jobs import commands as jobs
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (demo, review, team, sources, papers, desk, report, evaluate, feeds, jobs, files, operations, backup):
+for module in (
+    demo,
+    review,
+    team,
+    sources,
+    studies,
+    papers,
+    desk,
+    report,
+    evaluate,
+    feeds,
+    jobs,
+    files,
+    operations,
+    backup,
+):
     app.add_typer(module.commands)
 
 _GLOBAL_OPTIONS = ("--home", "--broker", "--prefix")

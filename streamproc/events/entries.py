@@ -10,6 +10,7 @@ from streamproc.events.model import ModelSettings, Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
+from streamproc.events.study import StudyLink
 from streamproc.events.team import Stop, Team
 from streamproc.events.wire import STORAGE_VERSION, Event, digest
 
@@ -246,6 +247,7 @@ Change = (
     | DatedMethod
     | Source
     | Stop
+    | StudyLink
     | ReviewDeleted
     | Text
     | Listing
@@ -269,5 +271,5 @@ class RestoredText(Event):
     paper: Paper
 
 
-Restored = ReviewState | DatedMethod | Source | Stop | RestoredText | Listing | Withdrawn | Parked | Counted
+Restored = ReviewState | DatedMethod | Source | Stop | StudyLink | RestoredText | Listing | Withdrawn | Parked | Counted
 """A backup puts these in the inbox, and the ledger enters them as they are."""

@@ -9,6 +9,7 @@ from streamproc.events.model import Reasons
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
 from streamproc.events.source import SearchDetails, Source
+from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.team import Stop, Team
 from streamproc.events.wire import Documented, Event, encode
 
@@ -230,6 +231,8 @@ ReviewItem = (
     | Enriched
     | Merge
     | Unmerge
+    | StudyChanged
+    | StudyLeft
     | LookedBack
     | Upgraded
 )

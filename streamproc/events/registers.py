@@ -41,6 +41,16 @@ REGISTERS = {
 
 _SCHEMES = tuple(REGISTERS)
 _NUMBER = re.compile("|".join(register.number for register in REGISTERS.values()))
+_CITED = re.compile(rf"(?<!\w)(?:{_NUMBER.pattern})(?!\w)")
+_SPACED = re.compile(r"\b(NCT|ISRCTN|ACTRN|DRKS|UMIN)[ :#]+(?=\d)")
+_LIKE_OTHER_CODES = re.compile(r"C\d+|NL\d{1,3}|NTR\d")
+
+
+def cited_numbers(text: str) -> set[tuple[str, str]]:
+    """The scheme and number of each registration that running text names."""
+    found = _CITED.finditer(_SPACED.sub(r"\1", text.upper()))
+    numbers = {(_SCHEMES[one.lastindex - 1], one[one.lastindex]) for one in found if one.lastindex}
+    return {(scheme, number) for scheme, number in numbers if not _LIKE_OTHER_CODES.fullmatch(number)}
 
 
 def registration_number(text: str) -> tuple[str, str] | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from streamproc.events import entries, inbox
+from streamproc.events import entries, inbox, study
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.events.team import Stop
@@ -37,6 +37,9 @@ KINDS: dict[str, type[Event]] = {
     "source-changed": inbox.SourceChanged,
     "stop": Stop,
     "stopped": inbox.Stopped,
+    "study-changed": study.StudyChanged,
+    "study-left": study.StudyLeft,
+    "study-link": study.StudyLink,
     "tally": inbox.Tally,
     "team-changed": inbox.TeamChanged,
     "text": entries.Text,

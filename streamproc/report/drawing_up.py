@@ -16,7 +16,13 @@ _WITHHELD = "Its figures are left out while second votes are owed, since it has 
 
 
 def counts_of(ledgers: Ledgers, review: ReviewState) -> Counts:
-    return count(review, list(ledgers.listings(review.id)), ledgers.sources(review), ledgers.arrivals())
+    return count(
+        review,
+        list(ledgers.listings(review.id)),
+        ledgers.sources(review),
+        ledgers.arrivals(),
+        studies=ledgers.studies(review.id),
+    )
 
 
 def draw_up(
@@ -30,11 +36,11 @@ def draw_up(
     included.sort(key=lambda one: (-(one.paper.year or 0), one.paper.title.casefold(), one.listing.key))
     overview = next(overview for overview in overviews(store) if overview.review.id == review.id)
     whole, methods, papers = (
-        count(review, listings, sources, arrived),
+        count(review, listings, sources, arrived, studies=ledgers.studies(review.id)),
         ledgers.methods(review.id),
         ledgers.summaries(review.id),
     )
-    recent = count(review, listings, sources, arrived, start) if start else None
+    recent = count(review, listings, sources, arrived, start, studies=ledgers.studies(review.id)) if start else None
     is_blind = whole.stages["abstract", "second_vote"] > 0
     vote_times = [vote.time for listing in listings for vote in listing.votes if not vote.source]
     report = Report(

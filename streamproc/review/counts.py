@@ -15,6 +15,7 @@ from streamproc.events.source import STREAM, Source
 from streamproc.events.wire import Event
 from streamproc.review.stages import FINAL, StageCounts
 from streamproc.review.stream import Period, count_unlisted
+from streamproc.review.studies import Studies
 from streamproc.review.votes import reason_for
 
 NO_REASON = "No reason given"
@@ -47,6 +48,8 @@ class Counts:
     """The records of one period: the review's whole life, or the time since a version."""
 
     has_full_text: bool
+    grouping: Studies
+    included_keys: list[str] = field(default_factory=list)
     records: Counter[str] = field(default_factory=Counter)
     """The records identified, by source."""
     papers: Counter[str] = field(default_factory=Counter)
@@ -131,6 +134,10 @@ class Counts:
         return self.stages.overall()["included"]
 
     @property
+    def studies(self) -> int:
+        return len(self.grouping.among(self.included_keys))
+
+    @property
     def included_in_all(self) -> int:
         return self.included_unchanged + self.previous_included + self.included
 
@@ -139,7 +146,7 @@ class Counts:
         names = ["previous", "previous_included", "identified", "duplicates", "filtered", "set_aside", "undecided"]
         names += ["screened", "excluded"]
         if self.has_full_text:
-            names += ["sought", "not_retrieved", "undecided_full_text", "assessed", "excluded_full_text"]
+            names += ["sought", "not_retrieved", "undecided_full_text", "assessed", "excluded_full_text", "studies"]
         return {name: getattr(self, name) for name in (*names, "included", "included_in_all")}
 
     def by_source(self, sources: Iterable[Source]) -> list[SourceCount]:
@@ -165,9 +172,10 @@ def count(
     sources: Iterable[Source],
     arrived: Sequence[Arrived],
     start: Position | None = None,
+    studies: Studies | None = None,
 ) -> Counts:
     """The whole review's counts, or those since `start`."""
-    counts, start = Counts(review.full_text), start or Position()
+    counts, start = Counts(review.full_text, studies or Studies()), start or Position()
     for listing in listings:
         if listing.key in start.stages:
             _add_known(counts, listing, start)
@@ -218,6 +226,8 @@ def _add_known(counts: Counts, listing: Listing, start: Position) -> None:
 
 def _add_stage(counts: Counts, listing: Listing) -> None:
     counts.stages[listing.phase, listing.stage] += 1
+    if listing.stage == "included":
+        counts.included_keys.append(listing.key)
     if listing.stage == "excluded":
         counts.reasons[listing.phase].append(reason_for(listing))
 

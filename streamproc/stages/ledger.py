@@ -33,10 +33,11 @@ from streamproc.events.inbox import (
 )
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice
+from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.tagged import tag, untag
 from streamproc.events.wire import STORAGE_VERSION, digest
 from streamproc.identity.fingerprint import identifier_handles
-from streamproc.review import arrivals, copies, method, sources
+from streamproc.review import arrivals, copies, method, sources, studies
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Incoming, find
 from streamproc.review.records import RecordName
@@ -192,5 +193,7 @@ _HANDLERS: dict[type, Callable[[Entry, Any], None]] = {
     Enriched: arrivals.enrich,
     Merge: copies.merge,
     Unmerge: copies.unmerge,
+    StudyChanged: studies.change_study,
+    StudyLeft: studies.leave_study,
     Upgraded: _upgrade,
 }

@@ -26,6 +26,7 @@ from streamproc.events.entries import (
 from streamproc.events.inbox import Arrived, Document, ReviewDeleted
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
+from streamproc.events.study import StudyLink
 from streamproc.events.tagged import dump
 from streamproc.events.team import Stop
 from streamproc.events.wire import decode, digest, encode
@@ -99,6 +100,10 @@ class StoredLedgers:
             if body := self._db.value("SELECT body FROM listings WHERE id = ?", *row):
                 yield decode(Listing, body)
 
+    def study_links(self, review_id: str) -> list[StudyLink]:
+        query = "SELECT body FROM details WHERE review = ? AND kind = 'study-link' ORDER BY rowid"
+        return [decode(StudyLink, body) for (body,) in self._db.execute(query, (review_id,))]
+
     def withdrawn(self, review_id: str, source_id: str) -> list[Withdrawn]:
         query = "SELECT body FROM withdrawn WHERE review = ? AND source = ? ORDER BY rowid"
         return [decode(Withdrawn, body) for (body,) in self._db.execute(query, (review_id, source_id))]
@@ -144,7 +149,7 @@ class StoredLedgers:
             case Unlisted():
                 self._unindex(change.review_id, change.key)
                 execute("DELETE FROM listings WHERE review = ? AND key = ?", (change.review_id, change.key))
-            case Source() | Stop() | DatedMethod():
+            case Source() | Stop() | DatedMethod() | StudyLink():
                 self._put_detail(change)
             case Withdrawn() | Returned() | Parked() | Unparked():
                 self._set_aside(change)
@@ -201,7 +206,7 @@ class StoredLedgers:
         self._db.executemany("DELETE FROM copies WHERE text = ? AND review = ? AND key = ?", rows)
         self._db.execute("DELETE FROM own_votes WHERE review = ? AND key = ?", (review_id, key))
 
-    def _put_detail(self, detail: Source | Stop | DatedMethod) -> None:
+    def _put_detail(self, detail: Source | Stop | DatedMethod | StudyLink) -> None:
         match detail:
             case Source():
                 place = "source", detail.id
@@ -209,6 +214,8 @@ class StoredLedgers:
                 place = "stop", str(detail.time.timestamp()) + str(detail.first.timestamp())
             case DatedMethod():
                 place = "method", str(detail.number)
+            case StudyLink():
+                place = "study-link", detail.id
         upsert = "INSERT INTO details VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
         self._db.execute(upsert, (detail.review_id, *place, encode(detail)))
 

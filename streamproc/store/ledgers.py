@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import starmap
+from itertools import chain, starmap
 from typing import NamedTuple
 
 from streamproc.errors import NotFoundError, UserError
@@ -16,7 +16,8 @@ from streamproc.events.team import Stop
 from streamproc.events.wire import STORAGE_VERSION, E, decode
 from streamproc.review.finding import Incoming, find
 from streamproc.review.sources import standing_source
-from streamproc.review.stages import StageCounts
+from streamproc.review.stages import StageCounts, is_kept
+from streamproc.review.studies import Studies, find_studies
 from streamproc.review.summary import PaperSummary
 from streamproc.store.database import Database
 from streamproc.store.ledger_state import StoredLedgers, as_json, review_from
@@ -45,6 +46,7 @@ class Ledgers:
         self.paper = self._state.paper
         self.listing = self._state.listing
         self.listings = self._state.listings
+        self.study_links = self._state.study_links
         self.withdrawn = self._state.withdrawn
         self.source = self._state.source
 
@@ -85,6 +87,9 @@ class Ledgers:
         stored = {source.id: source for source in self._details(review.id, "source", Source)}
         standing = [stored.pop(name, None) or standing_source(review, name) for name in (PROGRAM, OTHER, STREAM)]
         return [*stored.values(), *filter(None, standing)]
+
+    def studies(self, review_id: str) -> Studies:
+        return find_studies(self._state, self.study_links(review_id))
 
     def stage_counts(self, review_id: str | None = None) -> defaultdict[str, StageCounts]:
         """By review: of one, or of all."""
@@ -136,6 +141,11 @@ class Ledgers:
         for row in self._db.execute(order, list(conditions.values())):
             for listing, paper in self._db.execute(query, row).fetchall():
                 yield Listed(decode(Listing, listing), decode(Paper, paper))
+
+    def kept(self, review_id: str) -> Iterator[Listed]:
+        """The papers that are included, or have passed on their abstracts and not been turned down since."""
+        found = chain(self.listed(review_id, ["included"], "abstract"), self.listed(review_id, phase="full-text"))
+        return (one for one in found if is_kept(one.listing))
 
     def summaries(self, review_id: str) -> list[PaperSummary]:
         """In order of arrival."""

@@ -29,7 +29,7 @@ def review_events(store: Store, review: ReviewState) -> Iterator[Event]:
             yield RestoredText(review_id=review.id, digest=text, paper=ledgers.paper(text))
 
     yield review.model_copy(update={"importing": True})  # no model is built from half a review
-    yield from (*ledgers.methods(review.id), *ledgers.stops(review.id), *sources)
+    yield from (*ledgers.methods(review.id), *ledgers.stops(review.id), *sources, *ledgers.study_links(review.id))
     for listing in ledgers.listings(review.id):
         yield from texts(listing)
         yield listing
