@@ -30,7 +30,7 @@ _SHOWN = 20
 
 class JobFile:
     def __init__(self, path: Path, observer: "Observer", encoding: str | None, *, whole: bool = False) -> None:
-        """A file that replaces what is kept must be `whole`, or its bad rows would drop good records."""
+        """A file that replaces the saved records must be `whole`, or its bad rows would drop good records."""
         from streamproc.formats.summary import FileSummary
 
         self._whole = whole

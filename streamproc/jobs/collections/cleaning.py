@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamproc.jobs.collections.events import Collection, CollectionSettings, Interaction, Reader
 
 
-class Counts(NamedTuple):
+class CleaningCounts(NamedTuple):
     """Readers, interactions and collections as given, each followed by what became of some."""
 
     readers: int
@@ -25,7 +25,7 @@ class Counts(NamedTuple):
 class Cleaned(NamedTuple):
     removed_readers: set[str]
     collections: list[Collection]
-    counts: Counts
+    counts: CleaningCounts
 
 
 def merge_rows(rows: Iterable[Collection]) -> list[Collection]:
@@ -69,7 +69,7 @@ def clean(
     removed = bots | idle
     large = [one for one in collections if len(one.papers) >= settings.least_papers]
     fresh = [one for one in large if not one.updated or latest - one.updated <= timedelta(settings.stale_days)]
-    counts = Counts(
+    counts = CleaningCounts(
         readers=len(readers),
         bots=len(bots),
         idle_readers=len(idle),

@@ -14,7 +14,7 @@ from streamproc.errors import UserError
 from streamproc.jobs.files import File, JobFile, Replace, settings_in
 
 if TYPE_CHECKING:
-    from streamproc.jobs.collections.cleaning import Counts
+    from streamproc.jobs.collections.cleaning import CleaningCounts
     from streamproc.jobs.collections.events import Interaction, Suggestion, Target
 
 commands = typer.Typer(help="Recommend curated collections, and papers, to readers.", no_args_is_help=True)
@@ -178,7 +178,7 @@ def _noting_no_kind(interactions: Iterable["Interaction"]) -> Iterator["Interact
         say(f"note: {unsaid:,} interactions have no `kind`, and count as saves.")
 
 
-def _say_cleaned(counts: "Counts") -> None:
+def _say_cleaned(counts: "CleaningCounts") -> None:
     say(f"Readers: {counts.readers:,}. Left out: {counts.bots:,} bots, {counts.idle_readers:,} idle.")
     say(
         f"Interactions: {counts.interactions:,}. Left out: {counts.removed_interactions:,} of those readers. "

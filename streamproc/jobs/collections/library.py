@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamproc.events.paper import Paper
-from streamproc.jobs.collections.cleaning import Counts, clean, merge_rows
+from streamproc.jobs.collections.cleaning import CleaningCounts, clean, merge_rows
 from streamproc.jobs.collections.events import Collection, CollectionSettings, Interaction, Reader, Target, Weights
 from streamproc.learning.selection import strongest
 from streamproc.learning.sparse import Indices, Matrix, marks, scale_columns, scale_rows, unit_rows
@@ -39,7 +39,7 @@ class Items(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    counts: Counts
+    counts: CleaningCounts
     users: list[str]
     removed: set[str]
     """Bots and idle readers. What they did teaches nothing, but they are still never offered it."""

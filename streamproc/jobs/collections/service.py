@@ -7,7 +7,7 @@ from itertools import accumulate
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Record, Topic
 from streamproc.jobs import models, records
-from streamproc.jobs.collections.cleaning import Counts, merge_rows
+from streamproc.jobs.collections.cleaning import CleaningCounts, merge_rows
 from streamproc.jobs.collections.events import (
     COLLECTIONS,
     INTERACTIONS,
@@ -63,7 +63,7 @@ def library_of(runner: Runner, settings: CollectionSettings | None = None) -> Li
     return _library(runner, imported(runner), settings, ())
 
 
-def train(runner: Runner, settings: CollectionSettings | None) -> tuple[Counts, CollectionsModel]:
+def train(runner: Runner, settings: CollectionSettings | None) -> tuple[CleaningCounts, CollectionsModel]:
     """`settings` replace the last that were given."""
     card, library = models.next_card(runner, "collections", INTERACTIONS), library_of(runner, settings)
     model = _fit(runner, library)

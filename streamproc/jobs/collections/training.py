@@ -77,7 +77,7 @@ def train_target(
 
 
 def _search_factors(interest: Matrix, had: Matrix, wanted: Matrix, rows: Indices, seed: int) -> ItemFactors:
-    """One setting at a time, with the dear one last."""
+    """One setting at a time, ending with the number of factors, which is slowest to try."""
     leader: tuple[float, ItemFactors] | None = None
 
     @cache
