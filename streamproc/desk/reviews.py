@@ -5,6 +5,7 @@ from typing import Any
 
 from streamproc.errors import UserError
 from streamproc.events.entries import ReviewState
+from streamproc.events.feed import FeedMarks
 from streamproc.events.inbox import ReviewDeleted, Revised, TeamChanged
 from streamproc.events.review import Review
 from streamproc.events.team import Team
@@ -12,7 +13,6 @@ from streamproc.events.wire import InvalidEventError, validate
 from streamproc.feeds.managing import list_feeds, remove_feed
 from streamproc.imports.sources import add_review
 from streamproc.operations.waiting import await_arrival
-from streamproc.report.versions import removals_of_versions
 from streamproc.review.team import changed_team, difference
 from streamproc.runners.runner import Runner
 
@@ -91,7 +91,8 @@ def delete_review(runner: Runner, review_id: str) -> None:
     for health in list_feeds(runner):
         if health.feed.review_id == review.id:
             remove_feed(runner, health.feed.id)
-    runner.publish(removals_of_versions(runner.store, review.id))
+    own = [one for one in runner.store.all_documents() if one.key.startswith(f"{review.id}/")]
+    runner.publish(one.model_copy(update={"body": None}) for one in own if one.kind != FeedMarks.KIND)
     runner.publish([ReviewDeleted(review_id=review.id)])
 
 

@@ -18,7 +18,7 @@ from streamproc.events.wire import InvalidEventError, validate
 
 Fields = dict[str, Any]
 
-DOCUMENT_KINDS = ("Team", "Stop", "Search")
+_DOCUMENT_KINDS = ("Team", "Stop", "Search")
 """The kinds of document that are now parts of a review."""
 
 _TAGS = {
@@ -53,7 +53,7 @@ def from_format_1(name: str, fields: Fields) -> tuple[str, Fields]:
 def parts_in(documents: Iterable[Document]) -> defaultdict[str, Fields]:
     """By review, the `team`, `stops` and `searches` that these documents hold. Of two for one key, the later stands."""
     parts: defaultdict[str, Fields] = defaultdict(lambda: {"team": Team(), "stops": [], "searches": []})
-    bodies = {(one.kind, one.key): one.body for one in documents if one.kind in DOCUMENT_KINDS}
+    bodies = {(one.kind, one.key): one.body for one in documents if one.kind in _DOCUMENT_KINDS}
     for (kind, key), body in bodies.items():
         review_id, fields = key.partition("/")[0], orjson.loads(body or "null")
         if fields and kind == "Team":

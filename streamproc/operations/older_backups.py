@@ -10,7 +10,7 @@ from streamproc.events.inbox import Document
 from streamproc.events.tagged import untag
 from streamproc.events.wire import Event
 from streamproc.runners.runner import Runner
-from streamproc.runners.upgrading import outdated_documents, upgrades
+from streamproc.runners.upgrading import upgrades
 from streamproc.stages.ledger import enter
 from streamproc.store.snapshot import ledger_events
 from streamproc.store.store import Store
@@ -30,5 +30,5 @@ def upgraded_ledgers(runner: Runner, ledgers: Iterable[bytes], unprocessed: Iter
                 # The backup's totals leave out the papers that it retains.
                 expired = store.ledgers.outcomes().get("papers_scored", 0) > 0
                 items = upgrades(reviews, documents, runner.settings.retention, stream_incomplete=expired)
-                enter([*items, *outdated_documents(reviews, documents)], store.partition(0), now)
+                enter(items, store.partition(0), now)
             yield from ledger_events(store, Counter())

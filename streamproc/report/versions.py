@@ -83,11 +83,6 @@ def freeze(runner: Runner, review_id: str) -> Version:
     return version
 
 
-def removals_of_versions(store: Store, review_id: str) -> Iterator[Document]:
-    for kind in (Version, FrozenPart):
-        yield from (Document.removal(kind, key) for key in store.documents(kind, f"{review_id}/"))
-
-
 def _draw_up(runner: Runner, review_id: str, number: int | None) -> tuple[Report, Position]:
     earlier, start = versions(runner.store, review_id), None
     if earlier:  # a position of format 1 has no time of its own

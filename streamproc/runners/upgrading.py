@@ -7,7 +7,7 @@ from streamproc.events.entries import ReviewState
 from streamproc.events.inbox import Document, Upgraded
 from streamproc.events.tagged import untag
 from streamproc.events.topics import Topic
-from streamproc.events.upgrade import DOCUMENT_KINDS, parts_in
+from streamproc.events.upgrade import parts_in
 from streamproc.events.wire import STORAGE_VERSION
 from streamproc.review.stream import arrivals
 from streamproc.runners.runner import Runner
@@ -30,9 +30,7 @@ def upgrade_reviews(runner: Runner, reviews: Sequence[ReviewState]) -> None:
             runner.publish(arrivals(list(filter(is_on_shared_stream, papers)), record.source, record.timestamp))
     outcomes = runner.store.ledgers.outcomes()
     expired = sum(outcomes.get(f"papers_{outcome}", 0) for outcome in ("scored", "no_text", "notice")) > retained
-    # One after the other: the documents go only when the reviews have what they held.
     runner.publish(upgrades(reviews, documents, runner.settings.retention, stream_incomplete=expired))
-    runner.publish(outdated_documents(reviews, documents))
 
 
 def upgrades(
@@ -42,14 +40,6 @@ def upgrades(
     for review in reviews:
         since = review.created.timestamp() - retention.total_seconds()  # as far as its first look-back reached
         yield Upgraded(review_id=review.id, stream_since=since, stream_incomplete=stream_incomplete, **parts[review.id])
-
-
-def outdated_documents(reviews: Iterable[ReviewState], documents: Iterable[Document]) -> Iterator[Document]:
-    """The removals of the documents that `upgrades` has moved into these reviews."""
-    ids = {review.id for review in reviews}
-    for document in documents:
-        if document.kind in DOCUMENT_KINDS and document.key.partition("/")[0] in ids:
-            yield document.model_copy(update={"body": None})
 
 
 def waiting_documents(runner: Runner) -> Iterator[Document]:
