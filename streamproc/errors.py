@@ -9,6 +9,13 @@ class NotFoundError(UserError):
     pass
 
 
+class NoSuchReviewError(NotFoundError):
+    """Also for a review that the person may not see, who must not be able to tell the difference."""
+
+    def __init__(self, review_id: str) -> None:
+        super().__init__(f"There is no review {review_id!r:.100}.")
+
+
 class NotAllowedError(UserError):
     pass
 

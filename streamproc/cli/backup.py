@@ -20,7 +20,7 @@ def backup(context: typer.Context, file: File) -> None:
     from streamproc.web.accounts import Accounts
 
     with opened(context) as runner:
-        back_up(runner, file, Accounts(runner.settings.home).hashes())
+        back_up(runner, file, Accounts(runner.settings.home).backed_up())
     say(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 

@@ -44,19 +44,25 @@ def serve(
     from streamproc.web.app import create_app
     from streamproc.web.guard import is_loopback
     from streamproc.web.sessions import Sessions
+    from streamproc.web.users import pass_on_older_reviews
 
     settings = settings_of(context)
     sessions = Sessions(_accounts(context)) if sign_in or not is_loopback(host) else None
-    if sessions and not sessions.accounts.hashes():
-        raise UserError("This desk requires sign-in, and has no users. Add one with `streamproc user add NAME`.")
+    if sessions and not sessions.accounts.all():
+        raise UserError("This desk requires sign-in, and has no users. Run `streamproc user add --admin NAME`.")
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     with _listen(host, port) as listener, closing(Desk(settings)) as desk:
+        if sessions:
+            with desk.runner() as runner:
+                pass_on_older_reviews(runner, sessions.accounts)
         server = uvicorn.Server(uvicorn.Config(create_app(desk, sessions), log_level="warning", ws="none"))
         worker = None if settings.broker else _start_worker(settings, server)
         name = f"[{host}]" if ":" in host else host
         say(f"The desk is at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)")
         if not is_loopback(host):
             say("note: plain HTTP can be overheard, passwords too. Outside a trusted network, use an HTTPS proxy.")
+        if sessions and not sessions.accounts.administrators():
+            say("note: only an administrator sees a review without an owner. `streamproc user add --admin` makes one.")
         # A request gives up the interpreter at every query, and by default waits 5 ms for the ranker to hand it back.
         sys.setswitchinterval(0.0002)
         server.run([listener])
@@ -65,32 +71,41 @@ def serve(
 
 
 @user.command()
-def add(context: typer.Context, name: Name) -> None:
+def add(
+    context: typer.Context,
+    name: Name,
+    admin: Annotated[bool | None, typer.Option(help="Whether they manage users and shared feeds.")] = None,
+) -> None:
     """Add a user, or change a password. It is asked for, or read from standard input."""
     if sys.stdin.isatty():
         password = typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
     else:
         password = sys.stdin.readline().rstrip("\r\n")
-    _accounts(context).set_password(name, password)
-    say(f"{name} can now sign in.")
+    before = (accounts := _accounts(context)).all()
+    name = accounts.set_password(name, password, is_admin=admin)
+    say(f"{name} has a new password." if name in before else f"{name} can now sign in.")
 
 
 @user.command()
 def remove(context: typer.Context, name: Name) -> None:
     """Sign a user out for good, and take them off their teams. Their votes stay, and their duties pass on."""
-    from streamproc.desk.reviews import leave_all_teams
+    from streamproc.web.users import remove_user
 
-    _accounts(context).remove(name)
     with writing(context) as runner:
-        runner.catch_up()
-        for review_id in leave_all_teams(runner, name):
+        name, left = remove_user(runner, _accounts(context), name)
+        for review_id in left:
             say(f"{name} has left the team of {review_id!r}.")
 
 
 @user.command("list")
-def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
+def list_(
+    context: typer.Context,
+    admins: Annotated[bool, typer.Option("--admins", help="Only the administrators.")] = False,
+    format: FormatOption = Format.TABLE,
+) -> None:
     """Everyone who may sign in."""
-    show(format, ({"name": name} for name in sorted(_accounts(context).hashes())), ["name"])
+    accounts = _accounts(context)
+    show(format, ({"name": name} for name in sorted(accounts.administrators() if admins else accounts.all())), ["name"])
 
 
 def _accounts(context: typer.Context) -> "Accounts":

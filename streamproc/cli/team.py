@@ -21,19 +21,20 @@ def team(
     rename: Annotated[
         tuple[str, str] | None, typer.Option(metavar="OLD NEW", help="The same person, with their votes.")
     ] = None,
+    owner: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Each owner, in place of those now.")] = None,
+    viewer: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Each viewer, likewise.")] = None,
     screening: Annotated[str | None, typer.Option(help="single or double.")] = None,
     check_share: Annotated[float | None, typer.Option(help="In single screening, the share to check blind.")] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Show or change who screens a review, and how. New rules apply to papers that have no vote yet."""
-    from streamproc.desk.reviews import change_team, rename_reviewer
+    from streamproc.desk.teams import change_team, rename_reviewer
     from streamproc.events.inbox import TeamChanged
     from streamproc.events.team import Team
     from streamproc.events.wire import InvalidEventError, validate
 
-    given = {
-        name: value for name, value in (("screening", screening), ("check_share", check_share)) if value is not None
-    }
+    options = {"screening": screening, "check_share": check_share, "owners": owner or None, "viewers": viewer or None}
+    given = {name: value for name, value in options.items() if value is not None}
     try:
         wanted = validate(Team, given | {"reviewers": add or ()})
     except InvalidEventError as error:
@@ -48,8 +49,9 @@ def team(
             review_id=review_id, team=wanted, fields=tuple(given), joined=wanted.reviewers, left=tuple(remove or ())
         )
         change_team(runner, change)
-        row = runner.store.ledgers.review(review_id).team.model_dump(include={"reviewers", "screening", "check_share"})
+        row = runner.store.ledgers.review(review_id).team.model_dump(include={"reviewers", *options})
     if format is Format.TABLE:
-        show_fields(row | {"reviewers": ", ".join(row["reviewers"]) or "anyone"})
+        nobody = {"reviewers": "anyone", "owners": "none", "viewers": "none"}
+        show_fields(row | {role: ", ".join(row[role]) or words for role, words in nobody.items()})
     else:
         show(format, [row], list(row))

@@ -76,7 +76,7 @@ class Access:
     def __init__(self, runner: Runner, review: ReviewState, queue: Queue, leases: Leases, reviewer: str) -> None:
         self.review = review
         self.queue = queue
-        self.reviewer = rules.name_now(review, reviewer)
+        self.reviewer = reviewer
         self._runner = runner
         self._store = runner.store
         self._leases = leases

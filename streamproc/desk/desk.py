@@ -1,7 +1,7 @@
 """The reviewers' desk: every review's live queue, shared by the threads that serve them."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from threading import Event, Lock, Thread
@@ -93,9 +93,9 @@ class Desk:
             ranker = self._rankers[review_id] = BackgroundRanker(review_id, queue, self.runner)
         ranker.has_begun.wait(_FIRST_RANKING_SECONDS)
 
-    def summaries(self, viewer: str) -> Iterator[ReviewSummary]:
+    def summaries(self, reviews: Iterable[ReviewState], viewer: str) -> Iterator[ReviewSummary]:
         with self.runner() as runner:
-            reviews, alerts = runner.store.ledgers.reviews(), runner.store.alerts()
+            alerts = runner.store.alerts()
         for review in reviews:
             with self.access(review.id, viewer) as access:
                 standing, heard = access.standing, [*filter(access.may_hear, alerts)]

@@ -60,6 +60,8 @@ class ReviewState(Method):
     """The offset and time of the latest record about it in each partition of `reviews`."""
     storage_version: int = STORAGE_VERSION
     """1 until its `Upgraded` has been entered."""
+    upgraded: bool = False
+    """Whether it began in format 1, which had no owners."""
 
     @property
     def review_id(self) -> str:

@@ -27,7 +27,10 @@ class Team(Event):
     model_config = ConfigDict(extra="forbid", defer_build=False)  # FastAPI warns of a deferred body
 
     reviewers: Phrases = ()
-    """While there are none, anyone may screen."""
+    """While there are none, anyone but a viewer may screen."""
+    owners: Phrases = ()
+    """With sign-in, those who may change the review. Only owners, reviewers and viewers can see it."""
+    viewers: Phrases = ()
     screening: Literal["single", "double"] = "single"
     check_share: Annotated[float, Field(ge=0, le=1)] = 0.1
     """In single screening by two or more reviewers, the share of papers that a second one checks blind."""
@@ -42,10 +45,14 @@ class Team(Event):
     terms_against: Phrases = ()
     format_version: int = FORMAT_VERSION
 
-    @field_validator("reviewers", "reasons")
+    @field_validator("reviewers", "owners", "viewers", "reasons")
     @classmethod
     def _each_once(cls, phrases: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(phrases))
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.owners, *self.reviewers, *self.viewers)))
 
 
 class StopEvidence(Event):

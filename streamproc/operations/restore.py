@@ -5,6 +5,7 @@ import zlib
 from base64 import b64decode
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -16,8 +17,8 @@ from streamproc.events.wire import STORAGE_VERSION, Event, decode, digest, encod
 from streamproc.operations.older_backups import upgraded_ledgers
 from streamproc.runners.runner import BATCH_BYTES, Outgoing, Runner
 
-Users = dict[str, str]
-"""Those who may sign in to the desk, each with the hash of a password."""
+Users = dict[str, Any]
+"""Those who may sign in to the desk, each with their account."""
 
 MANIFEST, ACCOUNTS = "manifest.json", "accounts.json"
 RECORDS, LEDGERS, UNPROCESSED, PAPERS = "records.jsonl", "ledgers.jsonl", "unprocessed.jsonl", "papers.jsonl"

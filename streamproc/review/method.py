@@ -56,7 +56,7 @@ def change_team(entry: Entry, item: TeamChanged) -> None:
     team = changed_team(review.team, item)
     former = {old: item.renamed.get(new, new) for old, new in review.former_names.items()} | item.renamed
     review = set_method(entry, review.id, item.by, item.renamed, team=team)
-    names_in_use = {*team.reviewers, *item.renamed.values()}
+    names_in_use = {*team.members, *item.renamed.values()}
     entry.update_review(review.id, former_names={old: new for old, new in former.items() if old not in names_in_use})
     for listing in entry.listings(review.id, () if item.renamed else ("second_vote",)):
         if listing.votes:

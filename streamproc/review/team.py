@@ -28,7 +28,9 @@ def name_now(review: ReviewState, name: str) -> str:
 
 
 def may_vote(team: Team, reviewer: str) -> bool:
-    return bool(reviewer) and (not team.reviewers or reviewer in team.reviewers)
+    if team.reviewers:
+        return reviewer in team.reviewers
+    return bool(reviewer) and (reviewer in team.owners or reviewer not in team.viewers)
 
 
 def is_settled(listing: Listing) -> bool:
@@ -88,6 +90,9 @@ def changed_team(team: Team, change: TeamChanged) -> Team:
     fields = {name: getattr(change.team, name) for name in change.fields}
     names = (change.renamed.get(name, name) for name in (*fields.get("reviewers", team.reviewers), *change.joined))
     reviewers = tuple(dict.fromkeys(name for name in names if name not in change.left))[:MAX_PHRASES]
+    for role in ("owners", "viewers"):
+        holders = fields.get(role, getattr(team, role))
+        fields[role] = tuple(dict.fromkeys(change.renamed.get(name, name) for name in holders))
     return team.model_copy(update=fields | {"reviewers": reviewers})
 
 

@@ -46,6 +46,7 @@ def upgrade(entry: Entry, item: Upgraded) -> None:
     review = entry.update_review(
         review.id,
         storage_version=STORAGE_VERSION,
+        upgraded=True,
         followed=((item.stream_since, None),),
         stream_incomplete=item.stream_incomplete,
     )

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import chain, starmap
 from typing import NamedTuple
 
-from streamproc.errors import NotFoundError, UserError
+from streamproc.errors import NoSuchReviewError, UserError
 from streamproc.events.decision import Phase
 from streamproc.events.entries import DatedMethod, Label, Listing, Parked, ReviewState, Stage
 from streamproc.events.inbox import Arrived
@@ -63,7 +63,7 @@ class Ledgers:
     def review(self, review_id: str) -> ReviewState:
         review = self.get(review_id)
         if review is None:
-            raise NotFoundError(f"There is no review {review_id!r:.100}.")
+            raise NoSuchReviewError(review_id)
         if review.storage_version < STORAGE_VERSION:
             raise UserError(
                 f"Review {review_id!r} has yet to be upgraded. Start a worker of this release, which does that."

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query, Request
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, SecretStr
 
 from streamproc.desk.access import Ballot, PaperContext, ShownPaper, Task
-from streamproc.desk.reviews import change_review, create_review, describe_review, rename_reviewer, set_team
+from streamproc.desk.reviews import change_review, create_review, describe_review
+from streamproc.desk.teams import set_team
 from streamproc.errors import NotFoundError
 from streamproc.events.decision import Phase
 from streamproc.events.entries import DatedMethod, Stage
@@ -18,7 +19,8 @@ from streamproc.imports.receipts import Receipt
 from streamproc.imports.sources import list_sources, source_row
 from streamproc.report.versions import freeze, numbers
 from streamproc.review.batches import Batch
-from streamproc.web.pages import imports, papers, report, settings, sources
+from streamproc.web.pages import imports, new_review, papers, report, settings, sources
+from streamproc.web.permissions import needs
 from streamproc.web.sessions import Sessions
 from streamproc.web.visit import Text, Visit, address_of, token_of
 
@@ -109,12 +111,14 @@ class Offer(BaseModel):
 
 
 @router.post("/session")
+@needs("user")
 def sign_in(request: Request, credentials: Credentials) -> dict[str, str]:
     password = credentials.password.get_secret_value()
     return {"token": _sessions(request).sign_in(credentials.name, password, address_of(request))}
 
 
 @router.delete("/session", status_code=204)
+@needs("user")
 def sign_out(request: Request) -> None:
     _sessions(request).sign_out(token_of(request))
 
@@ -123,16 +127,16 @@ def sign_out(request: Request) -> None:
 def list_reviews(visit: Visit) -> list[Summary]:
     return [
         Summary(id=review.id, title=review.title, archived=review.archived, counts=counts, alerts=alerts)
-        for review, counts, _, alerts in visit.desk.summaries(visit.name)
+        for review, counts, _, alerts in visit.desk.summaries(visit.reviews(), visit.name)
     ]
 
 
 @router.post("/reviews", status_code=201)
+@needs("user")
 def add_review(visit: Visit, new: NewReview) -> dict[str, str]:
     with visit.desk.runner() as runner:
-        create_review(
-            runner, describe_review(new.id, changed_by=visit.name, **new.model_dump(exclude={"id", "team"})), new.team
-        )
+        review = describe_review(new.id, changed_by=visit.name, **new.model_dump(exclude={"id", "team"}))
+        create_review(runner, review, new_review.first_team(visit, new.team))
     return {"id": new.id}
 
 
@@ -161,13 +165,12 @@ def change(visit: Visit, review_id: str, change: ReviewChange) -> None:
 @router.put("/reviews/{review_id}/team", status_code=204)
 def replace_team(visit: Visit, review_id: str, team: Team) -> None:
     with visit.desk.runner() as runner:
-        set_team(runner, review_id, team, visit.name)
+        set_team(runner, review_id, settings.as_users_spell(visit, team), visit.name, visit.users)
 
 
 @router.post("/reviews/{review_id}/team/rename", status_code=204)
 def rename(visit: Visit, review_id: str, names: Renaming) -> None:
-    with visit.desk.runner() as runner:
-        rename_reviewer(runner, review_id, names.old, names.new, visit.name)
+    settings.rename(visit, review_id, names.old, names.new)
 
 
 @router.get("/reviews/{review_id}/methods")
@@ -227,6 +230,7 @@ def show_counts(visit: Visit, review_id: str, version: int | None = None) -> dic
 
 
 @router.post("/reviews/{review_id}/next")
+@needs("reviewer")
 def next_paper(visit: Visit, review_id: str, task: Task = "screen", phase: Phase = "abstract") -> Offer:
     visit.desk.keep_in_order(review_id)
     with visit.access(review_id) as access:
@@ -235,6 +239,7 @@ def next_paper(visit: Visit, review_id: str, task: Task = "screen", phase: Phase
 
 
 @router.post("/reviews/{review_id}/votes")
+@needs("reviewer")
 def vote(visit: Visit, review_id: str, ballot: Ballot) -> ShownPaper:
     with visit.access(review_id) as access:
         access.vote(ballot)
@@ -261,6 +266,7 @@ def show_paper(visit: Visit, review_id: str, key: str) -> ShownPaper:
 
 
 @router.put("/reviews/{review_id}/stop", status_code=204)
+@needs("reviewer")
 def set_stopped(visit: Visit, review_id: str, choice: StopChoice) -> None:
     visit.desk.set_stopped(review_id, visit.name, choice.first, choice.stopped)
 

@@ -7,6 +7,7 @@ from streamproc.desk.papers import listed
 from streamproc.desk.studies import ShownStudy, SuggestedStudy
 from streamproc.events.study import StudyName, StudyStatus
 from streamproc.web.api import Body
+from streamproc.web.permissions import needs
 from streamproc.web.visit import Visit
 
 router = APIRouter(prefix="/api/reviews/{review_id}")
@@ -45,6 +46,7 @@ def show_study(visit: Visit, review_id: str, key: str) -> ShownStudy:
 
 
 @router.post("/studies/link")
+@needs("reviewer")
 def link_papers(visit: Visit, review_id: str, papers: PapersToLink) -> ShownStudy:
     with visit.desk.runner() as runner:
         studies.link(runner, review_id, papers.keys, visit.name)
@@ -52,6 +54,7 @@ def link_papers(visit: Visit, review_id: str, papers: PapersToLink) -> ShownStud
 
 
 @router.post("/studies/unlink")
+@needs("reviewer")
 def unlink_paper(visit: Visit, review_id: str, paper: PaperToUnlink) -> ShownStudy:
     with visit.desk.runner() as runner:
         studies.unlink(runner, review_id, paper.key, visit.name)
@@ -59,6 +62,7 @@ def unlink_paper(visit: Visit, review_id: str, paper: PaperToUnlink) -> ShownStu
 
 
 @router.patch("/study")
+@needs("reviewer")
 def describe_study(visit: Visit, review_id: str, study: StudyDescription) -> ShownStudy:
     with visit.desk.runner() as runner:
         studies.describe_study(runner, review_id, study.key, visit.name, name=study.name, status=study.status)

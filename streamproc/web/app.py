@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -31,6 +31,7 @@ from streamproc.web.pages import (
     sign_in,
     sources,
 )
+from streamproc.web.permissions import authorise
 from streamproc.web.rendering import STATIC
 from streamproc.web.sessions import NotSignedInError, Sessions, ThrottledError
 from streamproc.web.visit import failure
@@ -66,6 +67,7 @@ def create_app(desk: Desk, sessions: Sessions | None = None) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,
         redoc_url=None,
+        dependencies=[Depends(authorise)],
     )
     app.state.desk, app.state.sessions = desk, sessions
     for page in (*_PAGES, jobs):
@@ -92,5 +94,6 @@ def _explain(request: Request, error: Any) -> Response:
     if isinstance(error, HTTPException):
         return failure(request, error.status_code, error.detail)
     if isinstance(error, UserError | InvalidEventError):
-        return failure(request, _STATUSES.get(type(error), 400), str(error))
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+        return failure(request, status, str(error))
     return failure(request, 400, describe(error))

@@ -52,9 +52,9 @@ class Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         headers, path = request.headers, request.scope["path"]
-        request.state.signed_in = None
+        request.state.user = None
         try:
-            request.state.signed_in = self.sessions.holder(token_of(request)) if self.sessions else None
+            request.state.user = self.sessions.holder(token_of(request)) if self.sessions else None
         except UserError as error:  # the app's own handlers are not reached from here
             return failure(request, 503, str(error))
         # A site whose name was pointed at this computer would otherwise be taken for the desk's own pages.
@@ -62,7 +62,7 @@ class Guard:
             return failure(request, 403, "This desk answers only at localhost. To share it, serve it with sign-in.")
         if request.method not in ("GET", "HEAD") and _is_from_another_site(request):
             return failure(request, 403, "This request came from another site, so it was refused.")
-        if self.sessions and not request.state.signed_in and not _OPEN_TO_ALL.fullmatch(path):
+        if self.sessions and not request.state.user and not _OPEN_TO_ALL.fullmatch(path):
             return sign_in_first(request)
         if "transfer-encoding" in headers:
             return failure(request, 411, "Send the request with a Content-Length.")

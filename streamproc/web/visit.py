@@ -1,8 +1,9 @@
 """One request: who makes it, the desk that they sit at, and the forms that a reply takes."""
 
+from collections.abc import Set
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import unquote, urlencode
 
 from fastapi import Depends, Form, Query, Request
@@ -10,7 +11,10 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from streamproc.desk.access import Access
 from streamproc.desk.desk import Desk
-from streamproc.errors import NotAllowedError
+from streamproc.errors import NoSuchReviewError, NotAllowedError
+from streamproc.events.entries import ReviewState
+from streamproc.review.roles import Role, User, covers, role_of
+from streamproc.review.team import name_now
 from streamproc.web.rendering import render
 
 SESSION_COOKIE = "streamproc_session"
@@ -23,7 +27,59 @@ class Visitor:
     desk: Desk
     name: str
     """Empty for someone who has not said."""
-    signed_in: str | None
+    user: User | None
+    """Who has signed in."""
+
+    @property
+    def has_sign_in(self) -> bool:
+        """Without it there are no roles: whoever sits at this computer may do everything."""
+        return self.request.app.state.sessions is not None
+
+    @property
+    def signed_in(self) -> str | None:
+        return self.user.name if self.user else None
+
+    @property
+    def users(self) -> Set[str] | None:
+        return self.user.users if self.user else None
+
+    @property
+    def is_admin(self) -> bool:
+        return self.user.is_admin if self.user else not self.has_sign_in
+
+    def role_in(self, review: ReviewState) -> Role | None:
+        if self.user:
+            return role_of(self.user, review)
+        return None if self.has_sign_in else "owner"
+
+    def reviews(self) -> list[ReviewState]:
+        """All that they may see."""
+        with self.desk.runner() as runner:
+            return [review for review in runner.store.ledgers.reviews() if self.role_in(review)]
+
+    def require(self, needed: Role, review_id: str | None) -> Role:
+        """Return their role, if it is enough. What belongs to no review is the administrators'."""
+        if review_id is None:
+            self.require_admin()
+            return "owner"
+        with self.desk.runner() as runner:
+            review = runner.store.ledgers.get(review_id)
+        if review is None or (role := self.role_in(review)) is None:
+            raise NoSuchReviewError(review_id)
+        if not covers(role, needed):
+            who = "owners" if needed == "owner" else "reviewers and owners"
+            raise NotAllowedError(f"Only this review's {who} can do that. Ask {' or '.join(review.team.owners)}.")
+        return role
+
+    def require_admin(self) -> None:
+        if not self.is_admin:
+            raise NotAllowedError("Only an administrator can do that.")
+
+    def may(self, need: Role | Literal["admin"]) -> bool:
+        """For a template, to leave out what would be refused. A role is in the review that the path names."""
+        if need == "admin" or not self.has_sign_in:
+            return self.is_admin
+        return covers(getattr(self.request.state, "role", None), need)
 
     def access(self, review_id: str) -> AbstractContextManager[Access]:
         return self.desk.access(review_id, self.name)
@@ -31,18 +87,26 @@ class Visitor:
     def page(self, template: str, status: int = 200, /, **context: object) -> Response:
         with self.desk.runner() as runner:
             context["job_pages"] = [(f"/{job}", job.capitalize()) for job in runner.store.models.trained_jobs()]
-        return HTMLResponse(render(template, path=self.request.scope["path"], me=self.name, **context), status)
+        context |= {"path": self.request.scope["path"], "me": self.name, "may": self.may}
+        return HTMLResponse(render(template, has_sign_in=self.has_sign_in, **context), status)
 
 
-async def _visitor(
+def _visitor(
     request: Request,
     reviewer: Annotated[str | None, Query(max_length=100, description="Who is asking, if there is no sign-in.")] = None,
 ) -> Visitor:
-    signed_in = request.state.signed_in
-    if signed_in and reviewer not in (None, signed_in):
-        raise NotAllowedError(f"You are signed in as {signed_in}, and can act under no other name.")
-    name = reviewer.strip() if reviewer and not request.app.state.sessions else _name_of(request)
-    return Visitor(request, request.app.state.desk, name, signed_in)
+    desk, user = request.app.state.desk, request.state.user
+    if user and reviewer not in (None, user.name):
+        raise NotAllowedError(f"You are signed in as {user.name}, and can act under no other name.")
+    if request.app.state.sessions:
+        return Visitor(request, desk, _name_of(request), user)
+    name = reviewer.strip() if reviewer else _name_of(request)
+    # A browser remembers the name from before a renaming. With sign-in, that name may be another person's by now.
+    if name and (review_id := request.path_params.get("review_id")):
+        with desk.runner() as runner:
+            review = runner.store.ledgers.get(review_id)
+        name = name_now(review, name) if review else name
+    return Visitor(request, desk, name, None)
 
 
 Visit = Annotated[Visitor, Depends(_visitor)]
@@ -78,7 +142,7 @@ def sign_in_first(request: Request) -> Response:
 
 def _name_of(request: Request) -> str:
     if request.app.state.sessions:
-        return request.state.signed_in or ""
+        return request.state.user.name if request.state.user else ""
     return unquote(request.cookies.get(NAME_COOKIE, "")).strip()[:100]
 
 

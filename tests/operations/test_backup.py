@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from streamproc.errors import UserError
-from streamproc.web.accounts import Accounts
+from streamproc.web.accounts import Accounts, is_password_of
 from tests.sites import FALLS, FEBRUARY, JANUARY, MALARIA, Site
 
 
@@ -82,12 +82,12 @@ def test_users_come_back_with_their_passwords_but_never_over_a_homes_own(laptop,
     backup, password = tmp_path / "backup.zip", "a made-up password"
     accounts = Accounts(laptop.settings.home)
     for name in ("Asha", "Ben"):
-        accounts.set_password(name, password)
+        accounts.add(name, password)
     laptop.run("backup", backup)
 
     fresh = Site(tmp_path, home=tmp_path / "fresh")
     fresh.run("restore", backup)
-    assert Accounts(fresh.settings.home).check("Ben", password)
+    assert is_password_of(Accounts(fresh.settings.home).all()["Ben"], password)
     assert {path.stat().st_mode & 0o777 for path in (backup, fresh.settings.home / "accounts.json")} == {0o600}
 
     accounts.remove("Ben")

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from streamproc.desk.reviews import set_team
+from streamproc.desk.teams import set_team
 from streamproc.events.inbox import Enriched
 from streamproc.events.paper import Paper
 from streamproc.events.tagged import tag
@@ -45,7 +45,7 @@ def build(site):
     site.run("review", "look-back", "falls")
     site.run("review", "freeze", "falls")
     site.run("feed", "add", "europepmc", "--query", "falls", "--review", "falls")
-    Accounts(site.settings.home).set_password("Ada", "a made-up password")
+    Accounts(site.settings.home).add("Ada", "a made-up password")
     for train in (made_up.train_triage, made_up.train_grants, made_up.train_collections):
         train(site)
     site.send("decisions", SENT["decisions"] | {"review_id": "unborn"})

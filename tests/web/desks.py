@@ -1,15 +1,19 @@
 """A desk under test, driven through its API, and made-up papers to screen at it."""
 
 from contextlib import closing, contextmanager
+from unittest.mock import patch
 
 from fastapi.testclient import TestClient
 
 from streamproc.desk.desk import Desk
+from streamproc.web.accounts import Accounts
 from streamproc.web.app import create_app
+from streamproc.web.sessions import Sessions
 from tests.sites import filler, json_lines
 
 TRIO = ["Asha", "Ben", "Carla"]
 REVIEW = "/api/reviews/falls"
+PASSWORD = "a made-up pässword"
 
 
 def papers(relevant, others, seed=0):
@@ -29,6 +33,14 @@ class Client(TestClient):
     def __init__(self, site, desk, sessions):
         super().__init__(create_app(desk, sessions), base_url="http://localhost:8000")
         self.site = site
+        self.tokens = {None: ""}
+
+    def be(self, name, password=PASSWORD):
+        """Make the next requests as this user, or with None as nobody."""
+        if name not in self.tokens:
+            self.tokens[name] = self.ok("POST", "/api/session", json={"name": name, "password": password})["token"]
+        self.headers["authorization"] = f"Bearer {self.tokens[name]}".strip()
+        return self
 
     def ok(self, method, path, reviewer=None, params=(), **options):
         named = {"reviewer": reviewer} if reviewer else {}
@@ -77,4 +89,15 @@ class Client(TestClient):
 @contextmanager
 def client_at(site, sessions=None):
     with closing(Desk(site.settings)) as desk, Client(site, desk, sessions) as client:
+        yield client
+
+
+@contextmanager
+def signed_in_at(site, *names, admin="Adah"):
+    """A desk with sign-in, whose passwords are quick to check."""
+    accounts = Accounts(site.settings.home)
+    sessions = Sessions(accounts)
+    with patch("streamproc.web.accounts._COST", "2$1$1"), client_at(site, sessions) as client:
+        for name in {admin, *names} - accounts.all().keys():
+            accounts.add(name, PASSWORD, is_admin=name == admin)
         yield client

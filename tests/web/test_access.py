@@ -133,6 +133,26 @@ def test_guessing_is_throttled_for_a_while(shared_desk, now, monkeypatch):
     assert sign_in(shared_desk) == 200
 
 
+def test_a_new_password_in_any_letter_case_ends_a_lock_out_and_makes_no_second_user(shared_desk, monkeypatch):
+    monkeypatch.setattr(sessions, "GUESSES_AT_A_NAME", 1)
+    monkeypatch.setattr(sessions, "GUESSES_FROM_AN_ADDRESS", 1)
+    assert [sign_in(shared_desk, "wrong", "ASHA"), sign_in(shared_desk)] == [401, 429]
+    CliRunner().invoke(app, ["user", "add", "asha"], input="another password\n", env=shared_desk.site.environment())
+    assert sign_in(shared_desk, "another password", "asha") == 200
+    assert shared_desk.site.rows("user", "list") == [{"name": "Asha"}]
+
+
+def test_a_session_survives_a_restart_unless_it_was_ended(shared_desk, now):
+    home, tokens = shared_desk.site.settings.home, []
+    for _ in range(2):
+        sign_in(shared_desk)
+        tokens.append(shared_desk.headers["authorization"].removeprefix("Bearer "))
+    shared_desk.delete("/api/session")
+    restarted = sessions.Sessions(Accounts(home), lambda: now[0])
+    assert (restarted.holder(tokens[0]).name, restarted.holder(tokens[1])) == ("Asha", None)
+    assert tokens[0] not in (home / "sessions.json").read_text()
+
+
 def test_a_session_ends_with_time_or_with_its_user(shared_desk, now):
     for end in (
         lambda: now.insert(0, now[0] + timedelta(days=7)),
@@ -147,13 +167,13 @@ def test_a_session_ends_with_time_or_with_its_user(shared_desk, now):
 def test_passwords_are_kept_salted_and_private(laptop):
     accounts = Accounts(laptop.settings.home)
     for name in ("Asha", "Ben"):
-        accounts.set_password(name, PASSWORD)
+        accounts.add(name, PASSWORD)
     file = laptop.settings.home / "accounts.json"
-    assert len(set(accounts.hashes().values())) == 2
+    assert len({account.password_hash for account in accounts.all().values()}) == 2
     assert (PASSWORD in file.read_text(), file.stat().st_mode & 0o077) == (False, 0)
     assert laptop.rows("user", "list") == [{"name": "Asha"}, {"name": "Ben"}]
     with pytest.raises(UserError, match="too short"):
-        accounts.set_password("Carla", "short")
+        accounts.add("Carla", "short")
 
 
 def test_the_manual_names_every_endpoint(desk):

@@ -13,6 +13,7 @@ from streamproc.jobs import models, stream
 from streamproc.jobs.feedback import paper_key
 from streamproc.jobs.grants import service as grants
 from streamproc.jobs.grants.events import LINK_DECISIONS, GrantLink
+from streamproc.web.permissions import needs
 from streamproc.web.visit import Text, Visit, redirect
 
 router = APIRouter(prefix="/grants")
@@ -65,6 +66,7 @@ def export(visit: Visit, format: Literal["csv", "xlsx"]) -> Response:
 
 
 @router.post("/decisions")
+@needs("user")
 def decide(
     visit: Visit, link: str, grant: str, key: str, paper: Search, show: Shown, page: Page, said: Text
 ) -> Response:

@@ -11,6 +11,7 @@ from streamproc.jobs import models, stream
 from streamproc.jobs.feedback import paper_key
 from streamproc.jobs.triage import service as triage
 from streamproc.jobs.triage.events import CORRECTIONS, Action, TriagedPaper
+from streamproc.web.permissions import needs
 from streamproc.web.visit import Text, Visit, redirect
 
 router = APIRouter(prefix="/triage")
@@ -52,6 +53,7 @@ def papers(visit: Visit, group: str, action: Action = "consider", page: Page = 1
 
 
 @router.post("/corrections")
+@needs("user")
 def correct(visit: Visit, group: str, action: Action, page: Page, output: str, said: Text) -> Response:
     with visit.desk.runner() as runner:
         paper = stream.recent_output(runner, Topic.TRIAGE, TriagedPaper, output).paper

@@ -9,9 +9,10 @@ from pydantic import BaseModel, ConfigDict
 from streamproc.errors import NotAllowedError, NotFoundError, UserError
 from streamproc.events.feed import SERVICE_NAMES, Feed, FeedHealth, QueryPreview
 from streamproc.events.paper import ReviewId
-from streamproc.feeds.managing import add_feed, chosen_feeds, edit_feed, remove_feed, request_run, service_named
+from streamproc.feeds.managing import add_feed, edit_feed, list_feeds, remove_feed, request_run, service_named
 from streamproc.feeds.preview import FaultyQueryError, vet
 from streamproc.feeds.query import tidied
+from streamproc.web.permissions import needs
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor, redirect
 
@@ -68,6 +69,7 @@ def add(
 
 
 @router.get("/edit")
+@needs("owner")
 def edit_form(visit: Visit, review_id: str, feed_id: str) -> Response:
     feed = feed_for(visit, feed_id).feed
     return _form(visit, review_id, feed, feed.model_dump())
@@ -110,6 +112,7 @@ def run(visit: Visit, review_id: str, feed_id: str) -> Response:
 
 
 @router.get("/remove")
+@needs("owner")
 def confirm_removal(visit: Visit, review_id: str, feed_id: str) -> Response:
     return visit.page("feed_removal.html", review=visit.desk.review(review_id), health=feed_for(visit, feed_id))
 
@@ -124,11 +127,22 @@ def remove(visit: Visit, review_id: str, feed_id: str) -> Response:
 
 def feed_for(visit: Visitor, feed_id: str) -> FeedHealth:
     """The feed that a visitor is about to change."""
+    for health in visible_feeds(visit):
+        if health.feed.id == feed_id:
+            visit.require("owner", health.feed.review_id)
+            return health
+    raise NotFoundError(f"There is no feed {feed_id!r:.100}.")
+
+
+def visible_feeds(visit: Visitor) -> list[FeedHealth]:
+    """The shared feeds, and those of the reviews that they may see."""
+    visible = {None, *(review.id for review in visit.reviews())}
     with visit.desk.runner() as runner:
-        return chosen_feeds(runner, [feed_id])[0]
+        return [health for health in list_feeds(runner) if health.feed.review_id in visible]
 
 
 def subscribe(visit: Visitor, new: NewFeed) -> Feed:
+    visit.require("owner", new.review_id)
     if new.service not in SERVICE_NAMES:
         raise UserError(f"{new.service!r:.100} cannot be added here. Choose one of {', '.join(SERVICE_NAMES)}.")
     _require_search(new.review_id, new.query, new.only_likely)

@@ -1,6 +1,7 @@
 """Starting a review."""
 
 import re
+import secrets
 from itertools import count
 from typing import Annotated
 
@@ -10,9 +11,10 @@ from streamproc.desk.reviews import create_review, describe_review
 from streamproc.errors import UserError
 from streamproc.events.team import Team
 from streamproc.events.wire import validate
-from streamproc.web.pages.settings import lines
+from streamproc.web.pages.settings import as_users_spell, lines
+from streamproc.web.permissions import needs
 from streamproc.web.rendering import review_url
-from streamproc.web.visit import Text, Visit, redirect
+from streamproc.web.visit import Text, Visit, Visitor, redirect
 
 router = APIRouter()
 
@@ -23,6 +25,7 @@ def form(visit: Visit) -> Response:
 
 
 @router.post("/new")
+@needs("user")
 def create(
     visit: Visit,
     title: Annotated[str, Form()],
@@ -36,10 +39,12 @@ def create(
         raise UserError("Give the review a question or a title.")
     team = validate(Team, {"reviewers": lines(reviewers), "screening": screening})
     stem = "-".join(re.findall(r"\w+", title.lower())[:4])[:60] or "review"
+    if visit.has_sign_in:  # a numbered address would tell of another team's review
+        stem += f"-{secrets.token_hex(3)}"
+    # As after the back button. The desk shows only titles, so votes would be split between two that look alike.
+    if any(review.title == title and not review.archived for review in visit.reviews()):
+        raise UserError("There is already a review with this title. Open that one, or give this one another.")
     with visit.desk.runner() as runner:
-        # As after the back button. The desk shows only titles, so votes would be split between two that look alike.
-        if any(review.title == title and not review.archived for review in runner.store.ledgers.reviews()):
-            raise UserError("There is already a review with this title. Open that one, or give this one another.")
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         review_id = next(name for name in names if runner.store.ledgers.get(name) is None)
         fields = {
@@ -48,5 +53,11 @@ def create(
             "follow": follow,
             "full_text": full_text,
         }
-        create_review(runner, describe_review(review_id, changed_by=visit.name, **fields), team)
+        create_review(runner, describe_review(review_id, changed_by=visit.name, **fields), first_team(visit, team))
     return redirect(review_url(review_id, "imports"))
+
+
+def first_team(visit: Visitor, team: Team) -> Team:
+    """Whoever signed in and starts a review is one of its owners."""
+    owners = (visit.name, *team.owners) if visit.user else team.owners
+    return as_users_spell(visit, team.model_copy(update={"owners": owners}))

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from streamproc.feeds.managing import list_feeds
+from streamproc.web.pages.feeds import visible_feeds
 from streamproc.web.visit import Visit
 
 router = APIRouter()
@@ -10,7 +10,5 @@ router = APIRouter()
 
 @router.get("/")
 def overview(visit: Visit) -> Response:
-    summaries = sorted(visit.desk.summaries(visit.name), key=lambda summary: summary.review.archived)
-    with visit.desk.runner() as runner:
-        feeds = list_feeds(runner)
-    return visit.page("overview.html", summaries=summaries, feeds=feeds)
+    summaries = sorted(visit.desk.summaries(visit.reviews(), visit.name), key=lambda summary: summary.review.archived)
+    return visit.page("overview.html", summaries=summaries, feeds=visible_feeds(visit))

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 from pydantic import AwareDatetime
 
+from streamproc.web.permissions import needs
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Visit, redirect
 
@@ -21,6 +22,7 @@ def show(visit: Visit, review_id: str) -> Response:
 
 
 @router.post("/stop")
+@needs("reviewer")
 def set_stopped(
     visit: Visit, review_id: str, first: Annotated[AwareDatetime, Form()], stopped: Annotated[bool, Form()]
 ) -> Response:

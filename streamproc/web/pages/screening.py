@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from streamproc.desk.access import Access, Ballot, ShownPaper, Task
 from streamproc.events.wire import validate
 from streamproc.web.highlighting import Highlighter
+from streamproc.web.permissions import needs
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor, redirect, sign_in_first
 
@@ -16,11 +17,13 @@ Place = Literal["screen", "settle", "paper"]
 
 
 @router.get("/screen")
+@needs("reviewer")
 def screen(visit: Visit, review_id: str) -> Response:
     return _next(visit, review_id, "screen")
 
 
 @router.get("/settle")
+@needs("reviewer")
 def settle(visit: Visit, review_id: str) -> Response:
     return _next(visit, review_id, "settle")
 
@@ -32,6 +35,7 @@ def paper(visit: Visit, review_id: str, key: str) -> Response:
 
 
 @router.post("/votes")
+@needs("reviewer")
 def vote(
     visit: Visit,
     review_id: str,

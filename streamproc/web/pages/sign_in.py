@@ -6,6 +6,8 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Response
 
+from streamproc.web.accounts import spelt_as
+from streamproc.web.permissions import needs
 from streamproc.web.sessions import LIFETIME, NotSignedInError, Sessions
 from streamproc.web.visit import NAME_COOKIE, SESSION_COOKIE, Text, Visit, Visitor, address_of, redirect, token_of
 
@@ -22,6 +24,7 @@ def form(visit: Visit, then: str = "/") -> Response:
 
 
 @router.post("/sign-in")
+@needs("user")
 def sign_in(visit: Visit, name: Annotated[str, Form(max_length=100)], password: Text = "", then: str = "/") -> Response:
     sessions: Sessions | None = visit.request.app.state.sessions
     if sessions:
@@ -29,8 +32,8 @@ def sign_in(visit: Visit, name: Annotated[str, Form(max_length=100)], password: 
             cookie, value = SESSION_COOKIE, sessions.sign_in(name.strip(), password, address_of(visit.request))
         except NotSignedInError as error:
             return visit.page("sign_in.html", 401, then=then, problem=str(error))
-    else:
-        cookie, value = NAME_COOKIE, quote(_as_on_a_team(name.strip(), _reviewers(visit)), safe="")
+    else:  # someone who joined again as "ben" would be handed Ben's papers for their second vote
+        cookie, value = NAME_COOKIE, quote(spelt_as(name.strip(), _reviewers(visit)), safe="")
     response = redirect(then if _OWN_PAGE.fullmatch(then) else "/")
     is_tls = visit.request.scope["scheme"] == "https"
     response.set_cookie(cookie, value, int(LIFETIME.total_seconds()), httponly=True, secure=is_tls, samesite="lax")
@@ -38,6 +41,7 @@ def sign_in(visit: Visit, name: Annotated[str, Form(max_length=100)], password: 
 
 
 @router.post("/sign-out")
+@needs("user")
 def sign_out(visit: Visit) -> Response:
     if sessions := visit.request.app.state.sessions:
         sessions.sign_out(token_of(visit.request))
@@ -50,9 +54,3 @@ def _reviewers(visit: Visitor) -> list[str]:
     with visit.desk.runner() as runner:
         teams = [review.team for review in runner.store.ledgers.reviews()]
     return sorted({name for team in teams for name in team.reviewers})
-
-
-def _as_on_a_team(typed: str, names: list[str]) -> str:
-    """Someone who joined again as "ben" would be handed Ben's papers for their second vote."""
-    alike = (name for name in names if name.casefold().split() == typed.casefold().split())
-    return typed if typed in names else next(alike, typed)
