@@ -16,7 +16,7 @@ from streamproc.desk.desk import Desk
 from streamproc.errors import ConflictError, NotAllowedError, NotFoundError, UserError
 from streamproc.events.wire import InvalidEventError, describe
 from streamproc.jobs import pages as jobs
-from streamproc.web import api, api_feeds, api_studies
+from streamproc.web import api
 from streamproc.web.guard import Guard
 from streamproc.web.pages import (
     feeds,
@@ -73,8 +73,6 @@ def create_app(desk: Desk, sessions: Sessions | None = None) -> FastAPI:
     for page in (*_PAGES, jobs):
         app.include_router(page.router, include_in_schema=False)
     app.include_router(api.router)
-    app.include_router(api_feeds.router)
-    app.include_router(api_studies.router)
     app.mount("/static", _LastingFiles(directory=STATIC))
     app.add_middleware(Guard, sessions=sessions)
     for kind in (UserError, InvalidEventError, RequestValidationError, HTTPException):

@@ -6,7 +6,7 @@ from streamproc.desk import studies
 from streamproc.desk.papers import listed
 from streamproc.desk.studies import ShownStudy, SuggestedStudy
 from streamproc.events.study import StudyName, StudyStatus
-from streamproc.web.api import Body
+from streamproc.web.api.body import Body
 from streamproc.web.permissions import needs
 from streamproc.web.visit import Visit
 

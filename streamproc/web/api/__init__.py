@@ -1,0 +1,18 @@
+"""The HTTP API: what the pages do, as JSON. docs/http-api.md describes it."""
+
+from fastapi import APIRouter
+
+from streamproc.web.api import feeds, progress, reports, reviews, screening, session, sources, studies
+
+router = APIRouter()
+for subject in (
+    session,
+    reviews,
+    progress,
+    sources,
+    screening,
+    reports,
+    studies,
+    feeds,
+):
+    router.include_router(subject.router)
