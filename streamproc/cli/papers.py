@@ -44,6 +44,7 @@ SCORE_COLUMNS: Columns["Recommendation | PaperScore"] = {
     "score": lambda it: it.score,
     "model_version": lambda it: it.model_version,
     "title": lambda it: it.paper.title,
+    "chance": lambda it: it.chance,
 }
 
 

@@ -144,11 +144,14 @@ def set_(
     numbers: Annotated[str | None, typer.Option(help="drop or keep.")] = None,
     word_forms: Annotated[str | None, typer.Option(help="words, stems or lemmas.")] = None,
     encoder: Annotated[str | None, typer.Option(help="For embeddings: a model's name or folder.")] = None,
+    audit_share: Annotated[
+        float | None, typer.Option(help="The most of the reading that is a sample to measure recall. [default: 0.05]")
+    ] = None,
 ) -> None:
     """Change a review's question or its model. The retained papers are then scored again."""
     from streamproc.desk.reviews import change_review, describe_review
 
-    settings = {"recall_target": recall_target, "model": model, "encoder": encoder}
+    settings = {"recall_target": recall_target, "model": model, "encoder": encoder, "audit_share": audit_share}
     settings |= {"stop_words": stop_words, "numbers": numbers, "word_forms": word_forms}
     change = describe_review(
         review_id, title=title, criteria=criteria, settings=settings, follow=follow, full_text=full_text
@@ -172,20 +175,28 @@ def list_(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
 @review.command("show")
 def show_(context: typer.Context, review_id: Id, format: FormatOption = Format.TABLE) -> None:
     """One review, with the recall and the reading load to expect of its model."""
+    from streamproc.desk.missing import measured_recall, recall_in_words
     from streamproc.operations.status import overviews
 
     with reading(context) as runner:
-        runner.store.ledgers.review(review_id)
+        measured = measured_recall(runner.store, review_id)
         overview = next(overview for overview in overviews(runner.store) if overview.review.id == review_id)
     card = overview.card
     row = _row(overview) | {"criteria": overview.review.criteria}
-    row |= (card.settings if card else overview.review.settings).model_dump(include={"model", "recall_target"})
+    row |= (card.settings if card else overview.review.settings).model_dump(
+        include={"model", "recall_target", "audit_share"}
+    )
     if format is not Format.TABLE:
-        outlook = card.outlook.model_dump() if card else {}
+        outlook = card.outlook.model_dump(exclude={"threshold"}) if card else {}
         row |= {f"expected_{name}" if "recall" in name else name: value for name, value in outlook.items()}
+        row |= {
+            "measured_recall": measured and measured.recall,
+            "measured_recall_interval": measured and measured.interval,
+        }
         show(format, [row], list(row))
     else:
-        show_fields({name.replace("_", " "): value for name, value in row.items()} | overview.outlook_in_words())
+        recall = overview.outlook_in_words() | {"measured recall": recall_in_words(measured) if measured else ""}
+        show_fields({name.replace("_", " "): value for name, value in row.items()} | recall)
 
 
 @review.command()
@@ -238,3 +249,30 @@ def _row(overview: "Overview") -> dict[str, object]:
     """The table shows `_COLUMNS`. JSON has every stage."""
     counts = {name: count for name, count in overview.counts.items() if name not in _COLUMNS}
     return {name: cell(overview) for name, cell in _COLUMNS.items()} | counts | {"follow": overview.review.follow}
+
+
+@review.command("near-misses")
+def near_misses(
+    context: typer.Context,
+    review_id: Id,
+    limit: Annotated[int, typer.Option(min=1, help="How many to list.")] = 100,
+    pull: Annotated[list[str] | None, typer.Option(metavar="PAPER", help="Put this one in the queue instead.")] = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """The papers of the stream that fell just short of the threshold, closest first."""
+    from streamproc.desk import missing
+
+    if pull:
+        with writing(context) as runner:
+            runner.catch_up()
+            for name in pull:
+                say(f"{missing.pull_in(runner, review_id, name).paper.id} is in the queue.")
+        return
+    with reading(context) as runner:
+        found = missing.near_misses(runner.store, review_id, limit)
+    rows = (
+        (one.key, one.paper.id, one.score.value, one.score.threshold, one.score.chance, one.paper.title)
+        for one in found
+    )
+    columns = ["key", "paper_id", "score", "threshold", "chance", "title"]
+    show(format, (dict(zip(columns, row, strict=True)) for row in rows), columns)

@@ -14,7 +14,7 @@ from streamproc.desk.standing import Standing
 from streamproc.errors import NotAllowedError, NotFoundError
 from streamproc.events.decision import Decision, Phase, Verdict, Vote
 from streamproc.events.entries import CastVote, Listing, ReviewState, Stage
-from streamproc.events.model import Neighbour
+from streamproc.events.model import Neighbour, chance_in_words
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Paper
 from streamproc.events.team import Stop
@@ -30,6 +30,7 @@ from streamproc.store.leases import Leases
 Task = Literal["screen", "settle"]
 
 LEASE = timedelta(minutes=30)
+_ABOUT_THE_MODEL = ("worse_model", "outlook_changed", "recall_in_doubt")
 
 
 class Ballot(Event):
@@ -68,6 +69,8 @@ class PaperContext(Event):
     """Other versions: a preprint, a conference abstract, an erratum."""
     doubtful: list[ShownPaper]
     """Papers that may be this one."""
+    likelihood: str = ""
+    """The model's chance of inclusion, as a band too wide to tell an audit paper from others. Empty if hidden."""
 
 
 class Access:
@@ -130,12 +133,13 @@ class Access:
             terms=likeness.terms if likeness else [],
             related=list(map(self.shown, self.standing.listings(listing.related))),
             doubtful=list(map(self.shown, self.standing.listings(listing.doubtful))),
+            likelihood="" if listing.score is None or self.has_hidden_votes else chance_in_words(listing.score.chance),
         )
 
     def may_hear(self, alert: Alert) -> bool:
         """An alert about the model could give away the blind votes that it has learnt from."""
         is_current = alert.review_id == self.review.id and not alert.closed
-        return is_current and not (alert.kind == "worse_model" and self.has_hidden_votes)
+        return is_current and not (alert.kind in _ABOUT_THE_MODEL and self.has_hidden_votes)
 
     def last_vote(self, phase: Phase = "abstract") -> tuple[ShownPaper, Vote] | None:
         stored = self._store.queues.voted_on(self.review.id, phase, self.reviewer)

@@ -45,7 +45,7 @@ def variants(**choices: Sequence[object] | None) -> list[Changes]:
 
 def screened(store: Store, review: ReviewState) -> Screened:
     includes, excludes = store.ledgers.papers(review.id, "included"), store.ledgers.papers(review.id, "excluded")
-    sent = {listing.key for listing in store.ledgers.labelled(review.id, "included") if was_sent_by_model(listing)}
+    sent = {listing.key for listing in store.ledgers.scored_and_decided(review.id) if was_sent_by_model(listing)}
     return Screened(review.id, includes, excludes, review.title, review.criteria, review.settings, sent)
 
 

@@ -7,19 +7,23 @@ from streamproc.events.decision import Phase, Vote
 from streamproc.events.entries import Listing
 from streamproc.events.paper import Paper
 from streamproc.formats.writing import PaperRow
+from streamproc.review.stages import FINAL
 from streamproc.review.team import history_shown, votes_shown
 
 
 def export_rows(
-    listed: Iterable[tuple[Listing, Paper]], viewer: str, *, with_scores: bool = True
+    listed: Iterable[tuple[Listing, Paper]], viewer: str, *, with_scores: bool = True, has_audit: bool = False
 ) -> Iterator[PaperRow]:
-    """Models learn from blind votes, so scores are for a viewer from whom none is hidden."""
+    """Models learn from blind votes, so scores are for a viewer from whom none is hidden.
+
+    With `has_audit`, undecided papers have none, since a low one would give away a paper of the audit sample.
+    """
     for listing, paper in listed:
         votes = (
             [vote for phase in get_args(Phase) for vote in votes_shown(listing, viewer, phase)] if listing.votes else []
         )
         earlier = [vote for vote in history_shown(listing, viewer) if vote.note and vote not in votes]
-        score = listing.score if with_scores else None
+        score = listing.score if with_scores and not (has_audit and listing.stage not in FINAL) else None
         columns = {
             "review_id": listing.review_id,
             "score": score and score.value,

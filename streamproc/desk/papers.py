@@ -124,6 +124,8 @@ def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     paper = _retained(runner, review_id, name)
     if paper and (found := runner.store.ledgers.find(review_id, paper)):
         return _from_ledger(found)
+    if kept := _near_miss(runner, review_id, name, paper):
+        return kept
     score = _rescore(runner, review_id, paper) if paper else None
     if paper is None and (letter := _letter_naming(runner, name)):
         outcome, summary = "unreadable", f"A record that names it could not be read: {letter.origin}: {letter.cause}."
@@ -138,7 +140,10 @@ def explain(runner: Runner, review_id: str, name: str) -> Explanation:
         lacking = "the review has no model yet" if paper.has_text else "it has no title or abstract"
         outcome, summary = "unscored", f"It arrived, but cannot be scored: {lacking}."
     elif score.value < score.threshold:
-        outcome, summary = "below_threshold", f"It arrived and was not sent: it scores {_against(score)}."
+        outcome, summary = (
+            "below_threshold",
+            f"It arrived and was not sent. Its score of that day was not kept: today it scores {_against(score)}.",
+        )
     else:
         remedy = "`streamproc review look-back` will send it"
         outcome, summary = "would_pass", f"It has not been sent, but now scores {_against(score)}: {remedy}."
@@ -168,6 +173,9 @@ def _from_ledger(found: Listed) -> Explanation:
         ),
         "history": ("screened", f"It was not sent, because the review had screened it by {day}."),
     }[listing.route]
+    if listing.below:
+        how = "was drawn for the audit sample" if listing.below == "audit" else "was picked from the near misses"
+        summary = f"It {how} on {day}{scored}."
     if listing.stage == "filtered":
         outcome, summary = "below_threshold", f"It arrived on {day} and was not sent{scored}."
     fields = {
@@ -178,6 +186,20 @@ def _from_ledger(found: Listed) -> Explanation:
         "score": listing.score,
     }
     return Explanation.model_validate(fields | {"review_id": listing.review_id, "answered_by": "ledger"})
+
+
+def _near_miss(runner: Runner, review_id: str, name: str, retained: Paper | None) -> Explanation | None:
+    names, title = {paper.id for paper in _meanings(name)}, letters_of(name)
+    for kept in runner.store.ledgers.near_misses(review_id):
+        paper = kept.paper
+        if paper == retained or not names.isdisjoint(names_of(paper)) or (title and letters_of(paper.title) == title):
+            summary = f"It arrived on {kept.time:%Y-%m-%d} and was not sent: it scored {_against(kept.score)}."
+            if (now := _rescore(runner, review_id, paper)) and now.passes:
+                summary += f" Today it scores {_against(now)}: `streamproc review look-back` will send it."
+            outcome = "would_pass" if now and now.passes else "below_threshold"
+            fields = {"outcome": outcome, "summary": summary, "paper": paper, "score": kept.score}
+            return Explanation.model_validate(fields | {"review_id": review_id, "answered_by": "ledger"})
+    return None
 
 
 def _retained(runner: Runner, review_id: str, name: str) -> Paper | None:
@@ -206,4 +228,5 @@ def _rescore(runner: Runner, review_id: str, paper: Paper) -> Score | None:
 
 
 def _against(score: Score) -> str:
-    return f"{score.value:.3f} against the threshold {score.threshold:.3f} of model {score.model_version}"
+    chance = "" if score.chance is None else f", which gave it a {score.chance:.1%} chance of inclusion"
+    return f"{score.value:.3f} against the threshold {score.threshold:.3f} of model {score.model_version}{chance}"

@@ -13,7 +13,7 @@ from streamproc.learning.terms import TermWeights
 from streamproc.review.batches import batches
 from streamproc.review.stages import abstract_stage
 from streamproc.review.summary import PaperSummary
-from streamproc.screening.ranking import Ranker, mixed_order, teaches_topic
+from streamproc.screening.ranking import Ranker, mixed_order, teaches_topic, with_sample_dealt
 from streamproc.store.ledgers import Ledgers
 from streamproc.text.vectors import Reading, TextOptions, read
 
@@ -93,6 +93,8 @@ class QueueRanker:
         order = order[np.isin(order, list(unscreened))]
         if review.team.order == "mixed":
             order = mixed_order(order, seed=len(labels))
+        audit = [self._rows[texts[paper.key]] for paper in papers if paper.is_audit]
+        order = with_sample_dealt(order, audit, seed=len(labels))
         return [unscreened[row] for row in order[:FRONT].tolist()]
 
     def _compare(self, ledgers: Ledgers, papers: list[PaperSummary], texts: dict[str, str]) -> Likeness | None:

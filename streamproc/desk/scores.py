@@ -17,6 +17,7 @@ class PaperScore(Event):
     review_id: str
     paper: Paper
     score: float
+    chance: float | None = None
     threshold: float | None
     model_version: int
     reasons: Reasons | None = None
@@ -38,12 +39,15 @@ def scores(
     index = Scorer(releases).index
     papers = iter(papers)
     while batch := list(islice(papers, _BATCH)):
-        for row, review, score, reasons, *_ in index.match(batch, min_score=min_score, reasons=min_score is None):
+        for row, review, score, reasons, chance, _ in index.match(
+            batch, min_score=min_score, reasons=min_score is None
+        ):
             card = cards[review]
             yield PaperScore(
                 review_id=review,
                 paper=batch[row],
                 score=score,
+                chance=chance,
                 threshold=card.threshold,
                 model_version=card.version,
                 reasons=reasons,

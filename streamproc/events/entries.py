@@ -141,6 +141,8 @@ class Listing(Event):
     added: AwareDatetime
     """When it reached the queue, or came decided."""
     score: Score | None = None
+    below: Literal["", "audit", "picked"] = ""
+    """How it reached the queue from below the threshold, if it did: in the audit sample, or as a chosen near miss."""
     votes: tuple[CastVote, ...] = ()
     """All that were ever cast, in order of arrival."""
     set_aside: bool = False
@@ -176,12 +178,23 @@ class Listing(Event):
             review_id=self.review_id,
             paper=paper,
             score=score.value if score else None,
+            chance=score.chance if score else None,
             model_version=score.model_version if score else None,
             threshold=score.threshold if score else None,
             reasons=score.reasons if score else Reasons(nearest=[], terms=[]),
-            source=self.route,
+            source="audit" if self.below == "audit" else self.route,
             time=self.added,
         )
+
+
+class NearMiss(Event):
+    """A paper of the stream that fell just short of a review's threshold, with the score that it had then."""
+
+    review_id: str
+    key: str
+    paper: Paper
+    score: Score
+    time: AwareDatetime
 
 
 class Unlisted(Event):
@@ -253,6 +266,7 @@ Change = (
     | ReviewDeleted
     | Text
     | Listing
+    | NearMiss
     | Unlisted
     | Withdrawn
     | Returned
@@ -273,5 +287,17 @@ class RestoredText(Event):
     paper: Paper
 
 
-Restored = ReviewState | DatedMethod | Source | Stop | StudyLink | RestoredText | Listing | Withdrawn | Parked | Counted
+Restored = (
+    ReviewState
+    | DatedMethod
+    | Source
+    | Stop
+    | StudyLink
+    | RestoredText
+    | Listing
+    | NearMiss
+    | Withdrawn
+    | Parked
+    | Counted
+)
 """A backup puts these in the inbox, and the ledger enters them as they are."""

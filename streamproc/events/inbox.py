@@ -1,6 +1,6 @@
 """What reaches the ledger, on the internal topic `inbox`."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field
 
@@ -97,6 +97,9 @@ class Score(Event):
     threshold: float
     model_version: int
     reasons: Reasons
+    chance: float | None = None
+    expected_miss: float | None = None
+    """The share of relevant papers that the model expected below its threshold."""
 
     @property
     def passes(self) -> bool:
@@ -108,6 +111,8 @@ class Hit(Event):
 
     review_id: str
     score: Score | None = None
+    below: Literal["", "near", "audit", "picked"] = ""
+    """Why a paper below the threshold is offered: as a near miss, for the audit sample, or since a person chose it."""
 
 
 class Candidate(Event):

@@ -79,9 +79,24 @@ class MeasuredRecall(Event):
     """The includes that came by another route, and were scored before they were decided."""
     other_below: int
     """Those of them that were below the threshold."""
-    picked_included: int
-    """The includes that people chose from the near misses."""
+    known_missed: int
+    """The includes below the threshold that people came upon: among the near misses, or in a list of decisions."""
     miss_factor: float
-    """The odds of a miss, as a multiple of those that the models expected. Above 1, it lowers the next threshold."""
+    """The odds of a miss are probably at least this multiple of those that the models expected, or else it is 1."""
     in_doubt: bool
     """Whether recall is probably below the target."""
+
+
+def chance_in_words(chance: float | None) -> str:
+    """Nearly every audit paper is in the lowest band, as are about half of the papers that pass the threshold."""
+    if chance is None:
+        return ""
+    return next(words for least, words in _BANDS if chance >= least)
+
+
+_BANDS = (
+    (0.5, "Likely: most papers like this are included"),
+    (0.25, "Promising: about 1 in 3 papers like this is included"),
+    (0.1, "Possible: about 1 in 6 papers like this is included"),
+    (0, "Unlikely: fewer than 1 in 10 papers like this is included"),
+)

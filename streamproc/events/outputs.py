@@ -21,11 +21,14 @@ class Recommendation(Event):
     paper: Paper
     score: float | None
     """In 0..1, comparable across reviews. Null for a review's own search result before there is a model."""
+    chance: float | None = None
+    """That the review will include the paper, from 0 to 1, as calibrated on other reviews."""
     model_version: int | None
     threshold: float | None
     reasons: Reasons
-    source: Literal["stream", "search", "history"]
-    """How the review came by the paper: it passed the threshold, its own search found it, or a decision named it."""
+    source: Literal["stream", "search", "history", "audit"]
+    """How the review came by the paper: from the stream, by its own search, in a decision, or in the random sample
+    from below the threshold by which recall is measured."""
     time: AwareDatetime
 
 
@@ -46,6 +49,8 @@ class ModelCard(Event):
     revision: int
     label_changes: int
     """With `revision`, how far into the review's ledger it has seen."""
+    recall_in_doubt: bool = False
+    """Whether the review's measured recall was probably below its target."""
     look_back: int
     """The latest version, this or an earlier one, that called for a look-back."""
 
@@ -72,6 +77,8 @@ class Alert(Event):
         "correction",
         "deletion",
         "worse_model",
+        "outlook_changed",
+        "recall_in_doubt",
         "training_failed",
         "feed_failed",
         "feed_silent",

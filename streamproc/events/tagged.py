@@ -23,6 +23,7 @@ KINDS: dict[str, type[Event]] = {
     "looked-back": inbox.LookedBack,
     "merge": inbox.Merge,
     "method": entries.DatedMethod,
+    "near-miss": entries.NearMiss,
     "noted": entries.Noted,
     "notice": Notice,
     "parked": entries.Parked,

@@ -4,9 +4,10 @@ from typing import Any
 
 from streamproc.events.decision import Vote
 from streamproc.events.entries import CastVote, Copy, Listing, ReviewState
-from streamproc.events.inbox import Decided, Enriched, Rescored, Score
+from streamproc.events.inbox import Decided, Enriched, Hit, Rescored, Score
 from streamproc.events.paper import Paper, find_doi
 from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
+from streamproc.review import audit
 from streamproc.review.copies import add_listing, detail, with_copy
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Found, Incoming, find
@@ -17,11 +18,14 @@ from streamproc.review.team import name_now, votes_needed
 _VOTE_FIELDS = tuple(Vote.model_fields)
 
 
-def take_from_stream(entry: Entry, review: ReviewState, new: Incoming, score: Score | None, found: Found) -> None:
+def take_from_stream(entry: Entry, review: ReviewState, new: Incoming, hit: Hit, found: Found) -> None:
     """A paper that is not for this review may still be the text of one that it knows by its id alone."""
-    if score and score.passes and review.follow and not review.archived:
-        copy = Copy(text=new.digest, source=STREAM, time=entry.now, record=stream_name(new.paper).hex())
-        _take(entry, review, new, copy, score, found)
+    score, follows = hit.score, review.follow and not review.archived
+    if follows and score and score.passes:
+        _take(entry, review, new, _from_stream(entry, new), score, found)
+    elif follows and hit.below and not found.listing and audit.admits(entry, review, new, hit):
+        add_listing(entry, review.id, new, found, copies=(_from_stream(entry, new),), score=score, below=hit.below)
+        entry.outcomes["candidates_recommended"] += 1
     elif found.listing and not entry.paper(found.listing.text).has_text:
         _take(entry, review, new, detail(entry, new), None, found)
     else:
@@ -53,11 +57,13 @@ def awaits_score(listing: Listing) -> bool:
 def rescore(entry: Entry, item: Rescored) -> None:
     """A look-back may send a paper that was kept out. It takes one out only if a removed source helped send it."""
     listing, review = entry.listing(item.review_id, item.key), entry.existing(item.review_id)
+    if listing and listing.votes and not listing.score:  # an include that came decided, as a test of the last model
+        entry.amend(listing, listing.model_copy(update={"score": item.score}))
     if listing is None or listing.votes or item.revision < listing.recheck:
         return
 
     def judged(copy: Copy) -> Copy:
-        if copy.role == "detail" or not (copy.filtered or listing.recheck):
+        if copy.role == "detail" or listing.below or not (copy.filtered or listing.recheck):
             return copy
         if copy.source == STREAM:
             filtered = not (item.score and item.score.passes) or (copy.filtered and not review.follow)
@@ -67,7 +73,7 @@ def rescore(entry: Entry, item: Rescored) -> None:
         return copy.model_copy(update={"filtered": filtered})
 
     fields: dict[str, Any] = {"copies": tuple(map(judged, listing.copies)), "recheck": 0}
-    if listing.recheck or listing.stage == "filtered" or _is_outdated(listing, item.score):
+    if (listing.recheck and not listing.below) or listing.stage == "filtered" or _is_outdated(listing, item.score):
         fields["score"] = item.score
     _amend(entry, listing, listing.model_copy(update=fields))
 
@@ -116,6 +122,10 @@ def _take(entry: Entry, review: ReviewState, new: Incoming, copy: Copy, score: S
     else:
         add_listing(entry, review.id, new, found, copies=(copy,), score=score)
         entry.outcomes["candidates_not_wanted" if copy.filtered else "candidates_recommended"] += 1
+
+
+def _from_stream(entry: Entry, new: Incoming) -> Copy:
+    return Copy(text=new.digest, source=STREAM, time=entry.now, record=stream_name(new.paper).hex())
 
 
 def _let_in(copy: Copy) -> Copy:

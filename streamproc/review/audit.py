@@ -1,7 +1,37 @@
-"""A review's near misses, its audit sample, and what its decisions say about the papers that its models missed."""
+"""What a review does with the stream's papers that fall below its threshold.
 
-from streamproc.events.entries import Listing
+The nearest are kept as near misses, apart from its papers and in none of its counts. A few that the scorer drew at
+random join the queue as its audit sample, and a person may pull any near miss in.
+"""
+
+from streamproc.events.entries import Listing, NearMiss, ReviewState
+from streamproc.events.inbox import Hit
+from streamproc.events.source import STREAM
+from streamproc.review.entry import Entry
+from streamproc.review.finding import Incoming
+from streamproc.review.stream import stream_name
+
+
+def admits(entry: Entry, review: ReviewState, new: Incoming, hit: Hit) -> bool:
+    """Whether a paper that is new to the review, and below its threshold, joins the queue. If not, it is kept.
+
+    A paper has one chance of joining the audit sample, so a near miss that people may have seen never does.
+    """
+    if hit.below == "picked" or hit.score is None:
+        return hit.below == "picked"
+    key = stream_name(new.paper).hex()
+    if entry.state.has_near_miss(review.id, key):
+        return False
+    if hit.below == "audit":
+        reading, audited = entry.state.reading(review.id)
+        if audited + 1 <= review.settings.audit_share * (reading + 1):
+            return True
+    entry.put(NearMiss(review_id=review.id, key=key, paper=new.paper, score=hit.score, time=entry.now))
+    return False
 
 
 def was_sent_by_model(listing: Listing) -> bool:
-    return listing.route == "stream"
+    """Whether the review has the paper only because it passed the threshold."""
+    found = [copy for copy in listing.copies if copy.role == "found" and not copy.filtered]
+    came_anyway = listing.below or any(copy.source != STREAM for copy in found)
+    return listing.route == "stream" and not came_anyway

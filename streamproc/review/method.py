@@ -69,7 +69,7 @@ def set_stopped(entry: Entry, item: Stopped) -> None:
     stop = item.stop
     entry.put(stop)
     for listing in entry.listings(stop.review_id, ("set_aside",) if stop.resumed else ("unscreened",)):
-        if stop.first <= listing.added <= stop.last and not listing.votes:
+        if stop.first <= listing.added <= stop.last and not listing.votes and listing.below != "audit":
             entry.write(listing.model_copy(update={"set_aside": not stop.resumed}), listing)
 
 

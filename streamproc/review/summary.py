@@ -16,7 +16,8 @@ class PaperSummary(NamedTuple):
     stage: Stage
     added: float
     is_pooled: bool
-    """Whether the stopping test counts it: it reached the queue, and no file brought its votes."""
+    """Whether the stopping test counts it: it reached the queue, is no audit paper, and no file brought its votes."""
+    is_audit: bool = False
     label: Label | None = None
     reason: str = ""
     """Why its abstract was excluded."""
@@ -30,8 +31,9 @@ class PaperSummary(NamedTuple):
 
 def summary_of(listing: Listing) -> PaperSummary:
     key, phase, stage, added = listing.key, listing.phase, listing.stage, listing.added.timestamp()
+    is_audit = listing.below == "audit"
     if not listing.votes:
-        return PaperSummary(key, phase, stage, added, stage != "filtered")
+        return PaperSummary(key, phase, stage, added, stage != "filtered" and not is_audit, is_audit)
     votes = votes_of(listing, "abstract")
     cast_here = [vote.time.timestamp() for vote in votes if not vote.source]
     pair = blind_pair(listing, "abstract")
@@ -40,7 +42,8 @@ def summary_of(listing: Listing) -> PaperSummary:
         phase,
         stage,
         added,
-        is_pooled=not listing.previous and not any(vote.source for vote in standing(votes)),
+        is_pooled=not (listing.previous or is_audit or any(vote.source for vote in standing(votes))),
+        is_audit=is_audit,
         label=listing.label,
         reason=reason_for(listing) if listing.label == "excluded" else "",
         first_read=min(cast_here, default=None),

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from streamproc.errors import UserError
+from streamproc.events.entries import Listing
 from streamproc.events.topics import Message, Topic
 from streamproc.runners.crashes import Deaths
 from streamproc.runners.routing import model_key
 from streamproc.runners.runner import Runner
 from streamproc.runners.schedule import Schedule
 from streamproc.stages.background import Extent
-from streamproc.stages.retrain import Labelled, carried_over, retrain
+from streamproc.stages.release import Release
+from streamproc.stages.retrain import Labelled, carried_over, retrain, scores_before_learning
 
 if TYPE_CHECKING:
     from streamproc.scoring.training import Background
@@ -45,8 +48,10 @@ class Retrainer:
         review = ledgers.get(review_id, deleted_too=True)
         if review is None or review.importing:
             return False
-        labelled = Labelled(ledgers.papers(review_id, "included"), ledgers.papers(review_id, "excluded"))
         previous, replaced = models.release(review_id), models.current(review_id)
+        papers = ledgers.papers(review_id, "included"), ledgers.papers(review_id, "excluded")
+        scored = ledgers.scored_and_decided(review_id) + (self._score_new_includes(previous) if previous else [])
+        labelled = Labelled(*papers, scored, ledgers.only_likely(review) if scored else ())
         extent, background = self._background()
         now = self._runner.clock()
         trained = self._deaths.attempt(
@@ -61,6 +66,18 @@ class Retrainer:
             self._runner.publish(Message(Topic.MODELS, None, key) for key in keys)
         self._runner.catch_up([Topic.MODELS])
         return True
+
+    def _score_new_includes(self, previous: Release) -> list[Listing]:
+        """The listings as they will be once the ledger has heard of their scores."""
+        ledgers, card = self._store.ledgers, previous.card
+        new = {listing.key: listing for listing in ledgers.unscored_includes(card.review_id, card.label_changes)}
+        try:
+            items = scores_before_learning(previous, [ledgers.paper(listing.text) for listing in new.values()])
+        except UserError:  # its encoder is gone, which training is about to report
+            return []
+        if items:
+            self._runner.publish(items)
+        return [new[item.key].model_copy(update={"score": item.score}) for item in items]
 
     def _background(self) -> tuple[Extent, "Background"]:
         from streamproc.scoring.training import Background

@@ -15,7 +15,7 @@ from streamproc.learning.encoders import Encoder
 from streamproc.learning.tfidf import idf
 from streamproc.scoring.embeddings import embed
 from streamproc.scoring.examples import Examples
-from streamproc.scoring.formula import Reals
+from streamproc.scoring.formula import UNBOUNDED, Reals
 
 FEWEST_INCLUDES = 5
 MOST_EXCLUDES = 1000
@@ -29,6 +29,7 @@ EMBEDDINGS_SHARE = 0.4
 BORROWED_INCLUDES, WIDER_THAN_EXCLUDES = 20, 1.5
 """A few includes say little about their variance. This many more are assumed, with this multiple of the excludes'."""
 _LEAST_DEVIATION = 0.02
+_ENCODED_LEVEL = 0.3  # the rest of the pool is not worth encoding to tell the reading load, and gets no ceiling
 _COMMON_SHARE = 1 / 25
 
 
@@ -41,12 +42,16 @@ class Eligibility:
     """The product of each held-out include, by a regression that did not see it."""
     held_out_titles: Reals
     """The same for their titles alone."""
+    pool: Reals
+    """The product of each paper of the pool. One that is among the excludes has its held-out product."""
     deviation: float
     """The standard deviation to expect of later includes' products."""
     excludes: int
 
 
-def learn_eligibility(examples: Examples, topic_weights: Reals, encoder: Encoder | None) -> Eligibility | None:
+def learn_eligibility(
+    examples: Examples, topic_weights: Reals, pool_levels: Reals, encoder: Encoder | None
+) -> Eligibility | None:
     """From the excludes that are closest to the topic. None if there are no excludes, or too few includes."""
     includes, excludes = len(examples.held_out), examples.excludes.shape[0]
     if includes < FEWEST_INCLUDES or not excludes:
@@ -69,9 +74,20 @@ def learn_eligibility(examples: Examples, topic_weights: Reals, encoder: Encoder
     weights = (rows.T @ duals) * scales
     importance = np.abs(weights) * np.sqrt(np.bincount(rows.indices, minlength=len(weights)))
     weights[np.argsort(-importance, kind="stable")[MOST_WEIGHTS:]] = 0
+
+    pool, embedding_weights = examples.stream @ weights, None
+    if encoder:
+        embedding_weights = (EMBEDDINGS_SHARE * duals @ embedded).astype(np.float32)
+        near = np.flatnonzero(pool_levels[: examples.pool.sampled] >= _ENCODED_LEVEL)
+        added = np.full(len(pool), UNBOUNDED)
+        added[near] = embed(encoder, [examples.pool.batch.papers[row] for row in near.tolist()]) @ embedding_weights
+        pool += added
+    for row, product in zip(closest.tolist(), held_out[~labels], strict=True):
+        pool[examples.pool.rows_of([examples.excluded[row]])] = product
     return Eligibility(
         weights=weights,
-        embedding_weights=(EMBEDDINGS_SHARE * duals @ embedded).astype(np.float32) if encoder else None,
+        embedding_weights=embedding_weights,
+        pool=pool,
         held_out=held_out[labels],
         held_out_titles=np.sum(title_kernel * held_out_duals[labels], axis=1),
         deviation=_deviation(held_out[labels], held_out[~labels]),

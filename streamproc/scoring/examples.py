@@ -83,10 +83,10 @@ class Examples:
         self.stream = csr_array(
             (pool.matrix.data, pool.matrix.indices, pool.matrix.indptr), (pool.matrix.shape[0], len(self.terms))
         )
-        self.unseen = np.ones(self.stream.shape[0], np.bool_)
+        self._unseen = np.ones(self.stream.shape[0], np.bool_)
         """Which of the pool's papers are not among the includes."""
-        self.unseen[pool.rows_of(self.includes)] = False
-        self.counts: Reals = self.unseen.astype(np.float64)
+        self._unseen[pool.rows_of(self.includes)] = False
+        self.counts: Reals = self._unseen.astype(np.float64)
         """How much each of the pool's papers counts as an example of what the review does not want, from 0 to 1."""
         self.ordinary: Reals = self.counts.copy()
         """The same, but 0 for those that are near the review's topic."""
@@ -152,7 +152,7 @@ class Examples:
         self.counts[:sampled] *= np.interp(levels[:sampled], FADING_LEVELS, (1, 0))
         self.counts[sampled:] = levels[sampled:] <= ON_TOPIC_LEVEL
         if self.width < FEW_INCLUDES:
-            on_topic = np.flatnonzero(self.unseen[:sampled] & (levels[:sampled] > ON_TOPIC_LEVEL))
+            on_topic = np.flatnonzero(self._unseen[:sampled] & (levels[:sampled] > ON_TOPIC_LEVEL))
             closest = [row for row in on_topic[np.argsort(-levels[on_topic], kind="stable")] if row not in excluded]
             self.likely = np.array(closest[:MAX_LIKELY], np.int64)
             self.counts[on_topic] = 0

@@ -16,8 +16,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, softmax
-from scipy.stats import nbinom, norm
+from numpy.typing import ArrayLike
+from scipy.special import betainc, expit, logit, ndtri, softmax
 
 from streamproc.events.model import MeasuredRecall
 from streamproc.scoring.formula import Reals
@@ -29,8 +29,8 @@ COVERAGE_SPREAD = 0.5
 IN_DOUBT = 0.9
 """The target is in doubt when the miss rate is this likely to be more than it allows."""
 _LOG_FACTORS = np.linspace(-5, 6, 111)[:, None]
-_COVERAGE_FACTORS = np.exp(COVERAGE_SPREAD * norm.ppf((np.arange(9) + 0.5) / 9))
-_COUNTS_TRIED = 400
+_COVERAGE_FACTORS = np.exp(COVERAGE_SPREAD * ndtri((np.arange(9) + 0.5) / 9))
+_COUNTS_TRIED = 150
 
 
 class DecidedPaper(NamedTuple):
@@ -45,10 +45,11 @@ class DecidedPaper(NamedTuple):
     """The miss rate that the model expected at its threshold, before any correction by earlier measurements."""
 
 
-def measure_recall(papers: Sequence[DecidedPaper], target: float, picked: int = 0) -> MeasuredRecall | None:
+def measure_recall(papers: Sequence[DecidedPaper], target: float, known: int = 0) -> MeasuredRecall | None:
     """None until the stream or another route has brought an include.
 
-    `picked` counts the includes that people chose from the near misses. They are known misses, but no random sample.
+    `known` counts the includes below the threshold that people came upon. They are no random sample, and only
+    show that at least so many were missed.
     """
     sent, audited, others = (
         [paper for paper in papers if paper.route == route] for route in ("sent", "audit", "other")
@@ -56,7 +57,7 @@ def measure_recall(papers: Sequence[DecidedPaper], target: float, picked: int = 
     found, in_audit = (sum(paper.included for paper in some) for some in (sent, audited))
     elsewhere = [paper.passed for paper in others if paper.included]
     other_found, other_missed = sum(elsewhere), len(elsewhere) - sum(elsewhere)
-    if not found + in_audit + len(elsewhere) + picked:
+    if not found + in_audit + len(elsewhere) + known:
         return None
 
     expected = float(np.clip(np.mean([paper.expected_miss for paper in papers] or [1 - target]), 0.001, 0.9))
@@ -65,33 +66,37 @@ def measure_recall(papers: Sequence[DecidedPaper], target: float, picked: int = 
     coverage = np.clip(implied * _COVERAGE_FACTORS, 1e-3 if in_audit else 0, 0.9)
     miss = expit(logit(expected) + _LOG_FACTORS)
     unseen = miss * (1 - coverage)
-    log_prior = np.log(norm.pdf(_LOG_FACTORS, 0, PRIOR_SPREADS) @ PRIOR_SHARES)[:, None]
+    log_prior = np.log(np.exp(-0.5 * (_LOG_FACTORS / PRIOR_SPREADS) ** 2) @ (PRIOR_SHARES / PRIOR_SPREADS))[:, None]
     log_belief = log_prior + (found + other_found) * np.log1p(-miss) + (in_audit + other_missed) * np.log(miss)
     log_belief = log_belief + in_audit * np.log(coverage + 1e-12) - (found + in_audit) * np.log1p(-unseen)
-    belief = softmax(log_belief)
-    """Of shape (miss rates, coverages)."""
-
-    fewest, middle, most = _unseen_includes(belief, unseen, found + in_audit, picked)
-    passed, known_misses = found + other_found, in_audit + other_missed
+    seen = found + in_audit
+    fewest, middle, most = _unseen_includes(softmax(log_belief), unseen, seen, known)
+    belief = softmax(log_belief + np.log(_at_least(known, max(seen, 1), unseen).clip(1e-200))).sum(axis=1)
+    passed, drawn_misses = found + other_found, in_audit + other_missed
 
     def recall(unseen_misses: int) -> float:
-        return round(passed / (passed + known_misses + unseen_misses), 3)
+        return round(passed / (passed + drawn_misses + unseen_misses), 3)
 
     return MeasuredRecall(
         recall=recall(middle),
         interval=(recall(most), recall(fewest)),
-        missed=middle - picked,
-        missed_interval=(fewest - picked, most - picked),
+        missed=middle - known,
+        missed_interval=(fewest - known, most - known),
         sent=len(sent),
         sent_included=found,
         audited=len(audited),
         audit_included=in_audit,
         other_included=len(elsewhere),
         other_below=other_missed,
-        picked_included=picked,
-        miss_factor=round(float(np.exp(np.sum(belief * _LOG_FACTORS))), 3),
-        in_doubt=bool(np.sum(belief * (miss > 1 - target)) >= IN_DOUBT),
+        known_missed=known,
+        miss_factor=round(max(1.0, float(np.exp(np.interp(1 - IN_DOUBT, belief.cumsum(), _LOG_FACTORS[:, 0])))), 3),
+        in_doubt=bool(belief @ (miss[:, 0] > 1 - target) >= IN_DOUBT),
     )
+
+
+def _at_least(count: ArrayLike, seen: int, unseen: Reals) -> Reals:
+    """The probability that `count` or more includes went unseen while `seen` did not: a negative binomial's tail."""
+    return np.where(np.greater(count, 0), betainc(np.maximum(count, 1), seen, unseen), 1)
 
 
 def _unseen_includes(belief: Reals, unseen: Reals, seen: int, at_least: int) -> list[int]:
@@ -100,6 +105,8 @@ def _unseen_includes(belief: Reals, unseen: Reals, seen: int, at_least: int) -> 
         return [at_least] * 3
     counts = at_least + np.unique(np.geomspace(1, 100 * seen + 100, _COUNTS_TRIED).astype(int)) - 1
     likely = belief > 1e-6
-    below = nbinom.cdf(np.append(at_least - 1, counts)[:, None], seen, 1 - unseen[likely]) @ belief[likely]
-    shares = (below[1:] - below[0]) / max(below[-1] - below[0], 1e-12)
+    below = (1 - _at_least(np.append(at_least, counts + 1)[:, None], seen, unseen[likely])) @ belief[likely]
+    if below[-1] - below[0] < 1e-9:  # so many are known that the rest of the evidence cannot account for them
+        return [at_least] * 3
+    shares = (below[1:] - below[0]) / (below[-1] - below[0])
     return [int(counts[min(np.searchsorted(shares, share), len(counts) - 1)]) for share in (0.05, 0.5, 0.95)]

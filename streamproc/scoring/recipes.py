@@ -106,7 +106,8 @@ def _after_svm(examples: Examples, nearest: Signal, k: int, share: float, encode
     scale = examples.scale(first)
     formula = _formula(scale, Scale.fit(*nearest), share, SLACK)
     levels = formula.topic_level(first.includes, nearest.includes), scale.level(first.pool)
-    return Draft(weights, formula, k, scale.separation, *levels, {}, learn_eligibility(examples, weights, encoder))
+    eligibility = learn_eligibility(examples, weights, levels[1], encoder)
+    return Draft(weights, formula, k, scale.separation, *levels, {}, eligibility)
 
 
 def _formula(first: Scale, nearest: Scale, share: float, slack: float) -> Formula:

@@ -18,6 +18,8 @@ ENOUGH_INCLUDES = 10
 ENOUGH_STREAM = 200
 MOST_SENT = 0.25
 """Whatever the target, no more than this share of papers on other topics is sent."""
+MOST_CORRECTED = 0.75
+"""Measured misses lower the threshold to no less than this part of itself: the audit sample says little beyond it."""
 QUESTION_LEVEL = 0.15
 """No threshold meets the target from a title and criteria alone, so such a model stops here and does not flood."""
 _LEAST_LEVEL = 0.01
@@ -43,13 +45,16 @@ def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibratio
     """Give a draft its gain, ceiling, threshold and outlook."""
     formula = calibrated_formula(draft, calibration)
     held_out, pool = _held_out_strengths(examples, draft, formula), _pool_strengths(examples, draft, formula)
-    sampled = examples.pool.sampled
-    stream = pool[:sampled][examples.unseen[:sampled]]
+    stream = pool[: examples.pool.sampled]
 
-    uncorrected = calibration.recall_curve(held_out, len(examples.includes))
+    least = _no_shared_word(formula)  # no threshold goes below this, so an include below it is missed by them all
+    uncorrected = calibration.recall_curve(np.where(held_out < least, -1, held_out), len(examples.includes))
     curve = uncorrected.corrected(examples.miss_factor)
-    lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(_no_shared_word(formula))
-    threshold = max(curve.threshold(settings.recall_target), float(lowest), _LEAST_LEVEL)
+    lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(least)
+    corrected = max(
+        curve.threshold(settings.recall_target), MOST_CORRECTED * uncorrected.threshold(settings.recall_target)
+    )
+    threshold = max(corrected, float(lowest), _LEAST_LEVEL)
     if not examples.includes:
         threshold = max(threshold, QUESTION_LEVEL * formula.gain)
 
@@ -95,15 +100,14 @@ def _held_out_strengths(examples: Examples, draft: Draft, formula: Formula) -> R
 
 
 def _pool_strengths(examples: Examples, draft: Draft, formula: Formula) -> Reals:
-    """The pool is too large to encode, so with embeddings its strengths have no ceiling, and overstate the reading."""
-    by_words = draft.eligibility and draft.eligibility.embedding_weights is None
-    eligibility = examples.stream @ draft.eligibility.weights if draft.eligibility and by_words else UNBOUNDED
+    eligibility = draft.eligibility.pool if draft.eligibility else 0
     return formula.strength(draft.pool_levels, eligibility, examples.pool.batch.title_only)
 
 
 def _no_shared_word(formula: Formula) -> float:
     """A strength just above that of any paper that has no word in common with the review."""
-    level = formula.topic_level(np.zeros(2), np.zeros(2)) + _LEAST_LEVEL
+    nothing = np.zeros(2)
+    level = np.maximum(formula.first_level(nothing), formula.topic_level(nothing, nothing)) + _LEAST_LEVEL
     return float(formula.strength(level, UNBOUNDED, np.array([False, True])).max())
 
 
@@ -124,7 +128,7 @@ def _outlook(curve: RecallCurve, threshold: float, includes: int, stream: Reals,
     elif recall < round(target, 3):
         caveats.append(
             f"Recall is likely to fall short: about {1 - recall:.0%} of the relevant papers may be missed, since some "
-            "includes are no more like the rest than papers on other topics are. Keep searching by other means."
+            "are no more like the includes than papers on other topics are. Keep searching by other means."
         )
     if len(stream) < ENOUGH_STREAM:
         caveats.append("Too few papers have arrived to tell the reading load.")

@@ -25,6 +25,9 @@ PRIOR_HALF_LIFE = 10
 PRIOR_ON_TOPIC = 0.4
 """How much more the prior counts for each deviation that a paper is nearer to the topic, up to two."""
 
+SAMPLE_SPACING = 8
+"""While an audit sample is unread, one of its papers is dealt for about this many others."""
+
 _PAPERS_AT_ONCE = 2_000
 _GROWTH_TO_REWEIGH = 1.05
 
@@ -141,6 +144,14 @@ def mixed_order(best_first: NDArray[np.intp], seed: int, share: float = 0.2) -> 
     places = np.flatnonzero(random.random(half) < share)
     drawn = half + random.choice(len(best_first) - half, len(places), replace=False)
     return np.insert(np.delete(best_first, drawn), places - np.arange(len(places)), best_first[drawn])
+
+
+def with_sample_dealt(order: NDArray[np.intp], sample: Sequence[int], seed: int) -> NDArray[np.intp]:
+    """`order`, with the rows of `sample` moved to random places near its front, whatever their rank."""
+    drawn = np.isin(order, sample)
+    random, rest = np.random.default_rng(seed), order[~drawn]
+    places = random.integers(min(len(rest), SAMPLE_SPACING * drawn.sum()) + 1, size=drawn.sum())
+    return np.insert(rest, places, order[drawn])
 
 
 def teaches_topic(reason: str) -> bool:

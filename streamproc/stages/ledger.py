@@ -105,7 +105,7 @@ def _offer_to(
     if review.importing or review.storage_version < STORAGE_VERSION:  # what is still to come may hold this very paper
         _park(entry, review.id, Candidate(paper=paper, hits=(hit,)))
     elif not paper.search_of:
-        arrivals.take_from_stream(entry, review, new, hit.score, find(entry, review.id, new, held))
+        arrivals.take_from_stream(entry, review, new, hit, find(entry, review.id, new, held))
     elif (
         source := sources.source_of(entry, review.id, (name := RecordName.parse(paper.search_record)).source)
     ) is None:

@@ -1,12 +1,13 @@
 """Retrain: when a review's model is rebuilt, and what its successor says about itself."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from streamproc.errors import UserError
-from streamproc.events.entries import ReviewState
+from streamproc.events.entries import Listing, ReviewState
+from streamproc.events.inbox import Rescored
 from streamproc.events.model import ModelSettings, Outlook
 from streamproc.events.outputs import Alert, ModelCard
 from streamproc.events.paper import Paper
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
     from streamproc.scoring.training import Background
 
 Cause = Literal["revised", "background", "labels", "waited", "age"]
+Problem = Literal["training_failed", "worse_model", "outlook_changed", "recall_in_doubt"]
 
+FEWEST_TO_TEST = 5
+"""A model of fewer includes promises so little that its misses say nothing of later ones."""
 MAX_AGE = timedelta(days=30)
 NOTHING_TO_LEARN = "Nothing is recommended until the review has a title, criteria or an include with text."
 
@@ -57,6 +61,10 @@ class Policy:
 class Labelled(NamedTuple):
     includes: Sequence[Paper]
     excludes: Sequence[Paper]
+    scored: Sequence[Listing] = ()
+    """The decided papers that a model had scored, from which recall is measured."""
+    only_likely: Collection[str] = ()
+    """The review's own sources that the threshold applies to."""
 
 
 def retrain(
@@ -68,20 +76,22 @@ def retrain(
     now: datetime,
 ) -> tuple[Release, list[Alert]]:
     # Loaded here, since `Policy` is consulted by commands that never train.
-    from streamproc.scoring.changes import regression
+    from streamproc.scoring.changes import changed_outlook, regression
     from streamproc.scoring.model import Model
     from streamproc.scoring.training import Evidence, train
+    from streamproc.stages.measuring import in_words, measure, miss_factor
 
     version = previous.card.version + 1 if previous else 1
-    problems: dict[Literal["training_failed", "worse_model"], str] = {}
-    includes, excludes = ([paper for paper in papers if paper.has_text] for papers in labelled)
-    evidence = Evidence(review.title, review.criteria, includes, excludes)
+    problems: dict[Problem, str] = {}
+    includes, excludes = ([paper for paper in papers if paper.has_text] for papers in labelled[:2])
     settings = review.settings
+    factor = miss_factor(labelled.scored, settings.recall_target)
+    evidence = Evidence(review.title, review.criteria, includes, excludes, factor)
     try:
         model = None if review.archived else train(evidence, background, settings)
     except UserError as error:  # a review without a model would miss papers, so it gets the default one
         problems["training_failed"] = f"The default model stands in for {settings.model!r}: {error}"
-        settings = ModelSettings(recall_target=settings.recall_target)
+        settings = ModelSettings(recall_target=settings.recall_target, audit_share=settings.audit_share)
         model = train(evidence, background, settings)
 
     comparable = previous and previous.model and not is_outgrown(previous.card, background_size)
@@ -89,10 +99,20 @@ def retrain(
         worse = regression(Model.from_bytes(previous.model), model, evidence)
         if worse:
             problems["worse_model"] = f"Model {version} is worse than model {version - 1}. {worse}"
+        if previous.card.settings == settings and (change := changed_outlook(previous.card.outlook, model.outlook)):
+            problems["outlook_changed"] = f"Model {version} differs much from model {version - 1}. {change}"
 
-    textless = (paper for papers in labelled for paper in papers if not (paper.has_text or review.archived))
+    measured = measure(labelled.scored, settings.recall_target, labelled.only_likely) if model else None
+    in_doubt = bool(measured and measured.in_doubt)
+    if measured and in_doubt and not (previous and previous.card.recall_in_doubt):
+        problems["recall_in_doubt"] = (
+            f"Recall is probably below the target of {settings.recall_target:.0%}. {in_words(measured)}"
+        )
+
+    textless = (paper for papers in labelled[:2] for paper in papers if not (paper.has_text or review.archived))
     wanted = sorted({name for paper in textless for name in names_of(paper)})
     missed_some = previous is None or _may_have_missed(previous, review, wanted, background_size, model is not None)
+    missed_some |= "recall_in_doubt" in problems  # the threshold may now be lower
     card = ModelCard(
         review_id=review.id,
         version=version,
@@ -105,6 +125,7 @@ def retrain(
         background=background_size,
         revision=review.revision,
         label_changes=review.label_changes,
+        recall_in_doubt=in_doubt,
         look_back=previous.card.look_back if previous and not missed_some else version,
     )
     alerts = [
@@ -138,6 +159,19 @@ def carried_over(
     alert_id = digest(review.id, "training_failed", str(version))
     alert = Alert(id=alert_id, kind="training_failed", message=message, time=now, review_id=review.id)
     return (previous._replace(card=card) if previous else Release(card, [], b"")), [alert]
+
+
+def scores_before_learning(previous: Release, includes: Sequence[Paper]) -> list[Rescored]:
+    """What the outgoing model makes of includes that came already decided, before its successor learns them."""
+    from streamproc.stages.score import Scorer
+
+    card, papers = previous.card, [paper for paper in includes if paper.has_text]
+    if not papers or card.includes < FEWEST_TO_TEST:
+        return []
+    scores = zip(papers, Scorer([previous]).scores_for(card.review_id, papers), strict=True)
+    return [
+        Rescored(review_id=card.review_id, key=one.id, score=score, revision=card.revision) for one, score in scores
+    ]
 
 
 def _may_have_missed(previous: Release, review: ReviewState, wanted: list[str], background: int, scores: bool) -> bool:

@@ -31,6 +31,7 @@ class Scorer:
     def __init__(self, releases: Iterable[Release] = ()) -> None:
         self.index = Index()
         self._cards: dict[str, ModelCard] = {}
+        self._expected_misses: dict[str, float | None] = {}
         self._young: dict[str, ModelCard] = {}
         self._wanted_by: dict[str, list[str]] = {}
         self._wanting: defaultdict[str, set[str]] = defaultdict(set)
@@ -40,7 +41,8 @@ class Scorer:
         for card, wanted, model in releases:
             self._forget(card.review_id)
             if model:
-                self.index.put(card.review_id, Model.from_bytes(model))
+                self.index.put(card.review_id, loaded := Model.from_bytes(model))
+                self._expected_misses[card.review_id] = loaded.expected_miss
                 self._cards[card.review_id] = card
             if is_young(card):
                 self._young[card.review_id] = card
@@ -55,18 +57,25 @@ class Scorer:
                 self._forget(review_id)
 
     def candidates(self, papers: Sequence[Paper]) -> list[Candidate]:
-        """The papers that pass a threshold or whose text a review wants. A review's own go to it alone."""
+        """The papers that pass a threshold, nearly do, are drawn for an audit sample, or whose text a review wants.
+
+        A review's own papers go to it alone.
+        """
         hits: defaultdict[int, dict[str, Hit]] = defaultdict(dict)
         for row, paper in enumerate(papers):
             for review_id in self._claimants(paper):
                 hits[row][review_id] = Hit(review_id=review_id)
         own = [(row, paper.search_of) for row, paper in enumerate(papers) if paper.search_of and paper.has_text]
         scorable = [is_scorable(paper) for paper in papers]
-        for row, review_id, value, reasons, _, _ in self.index.match(papers, always=own) if self._cards else ():
+        matches = self.index.match(papers, always=own, below=True) if self._cards else ()
+        for row, review_id, value, reasons, chance, drawn in matches:
             if scorable[row] or review_id in hits.get(row, ()):
                 card = self._cards[review_id]
                 score = {"value": value, "threshold": card.threshold, "model_version": card.version, "reasons": reasons}
-                hits[row][review_id] = Hit(review_id=review_id, score=Score.model_validate(score))
+                score |= {"chance": chance, "expected_miss": self._expected_misses[review_id]}
+                scored = Score.model_validate(score)
+                below = "" if scored.passes or not scorable[row] else "audit" if drawn else "near"
+                hits[row][review_id] = Hit.model_validate({"review_id": review_id, "score": scored, "below": below})
         return [Candidate(paper=papers[row], hits=tuple(hits[row].values())) for row in sorted(hits)]
 
     def scores_for(self, review_id: str, papers: Sequence[Paper]) -> list[Score | None]:

@@ -13,7 +13,7 @@ DELETE FROM copies;
 
 -- Each `body` is an event as JSON; the other columns are there to be searched. `part` is an inbox partition.
 CREATE TABLE reviews (id TEXT PRIMARY KEY, part INTEGER NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
--- A review's sources, stops, dated methods and study links. `kind` is the event's tag.
+-- A review's sources, stops, dated methods, study links and near misses. `kind` is the event's tag.
 CREATE TABLE details (review TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (review, kind, key));
 -- From `key` to `pair`, the columns are those of `review.summary.PaperSummary`.
 CREATE TABLE listings (
@@ -24,6 +24,7 @@ CREATE TABLE listings (
     stage TEXT NOT NULL,
     added REAL NOT NULL,
     is_pooled INTEGER NOT NULL,
+    is_audit INTEGER NOT NULL,
     label TEXT,
     reason TEXT NOT NULL,
     first_read REAL,

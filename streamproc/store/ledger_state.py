@@ -14,6 +14,7 @@ from streamproc.events.entries import (
     Counted,
     DatedMethod,
     Listing,
+    NearMiss,
     Noted,
     Parked,
     Returned,
@@ -132,6 +133,17 @@ class StoredLedgers:
         query = "SELECT body FROM parked WHERE review = ? AND source = ? ORDER BY rowid"
         return [decode(Parked, body).item for (body,) in self._db.execute(query, (review_id, source_id))]
 
+    def has_near_miss(self, review_id: str, key: str) -> bool:
+        return bool(
+            self._db.value("SELECT 1 FROM details WHERE review = ? AND kind = 'near-miss' AND key = ?", review_id, key)
+        )
+
+    def reading(self, review_id: str) -> tuple[int, int]:
+        query = """SELECT count(*), total(is_audit) FROM listings
+            WHERE review = ? AND score IS NOT NULL AND stage != 'filtered'"""
+        reading, audited = self._db.execute(query, (review_id,)).fetchone()
+        return reading, int(audited)
+
     def counted_to(self, source: str) -> int:
         return self._db.position(f"counted {source}")
 
@@ -149,7 +161,7 @@ class StoredLedgers:
             case Unlisted():
                 self._unindex(change.review_id, change.key)
                 execute("DELETE FROM listings WHERE review = ? AND key = ?", (change.review_id, change.key))
-            case Source() | Stop() | DatedMethod() | StudyLink():
+            case Source() | Stop() | DatedMethod() | StudyLink() | NearMiss():
                 self._put_detail(change)
             case Withdrawn() | Returned() | Parked() | Unparked():
                 self._set_aside(change)
@@ -206,7 +218,7 @@ class StoredLedgers:
         self._db.executemany("DELETE FROM copies WHERE text = ? AND review = ? AND key = ?", rows)
         self._db.execute("DELETE FROM own_votes WHERE review = ? AND key = ?", (review_id, key))
 
-    def _put_detail(self, detail: Source | Stop | DatedMethod | StudyLink) -> None:
+    def _put_detail(self, detail: Source | Stop | DatedMethod | StudyLink | NearMiss) -> None:
         match detail:
             case Source():
                 place = "source", detail.id
@@ -216,6 +228,8 @@ class StoredLedgers:
                 place = "method", str(detail.number)
             case StudyLink():
                 place = "study-link", detail.id
+            case NearMiss():
+                place = "near-miss", detail.key
         upsert = "INSERT INTO details VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
         self._db.execute(upsert, (detail.review_id, *place, encode(detail)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from streamproc.errors import NoSuchReviewError, UserError
 from streamproc.events.decision import Phase
-from streamproc.events.entries import DatedMethod, Label, Listing, Parked, ReviewState, Stage
+from streamproc.events.entries import DatedMethod, Label, Listing, NearMiss, Parked, ReviewState, Stage
 from streamproc.events.inbox import Arrived
 from streamproc.events.paper import Paper
 from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
@@ -164,10 +164,24 @@ class Ledgers:
         papers = (decode(Paper, body) for (body,) in self._db.execute(query, (review_id, label)))
         return sorted(papers, key=lambda paper: paper.id)
 
-    def labelled(self, review_id: str, label: Label) -> list[Listing]:
+    def scored_and_decided(self, review_id: str) -> list[Listing]:
         query = """SELECT body FROM listings INDEXED BY listings_by_label_change
-            WHERE review = ? AND label_change > 0 AND label = ?"""
-        return [decode(Listing, body) for (body,) in self._db.execute(query, (review_id, label))]
+            WHERE review = ? AND label_change > 0 AND label IS NOT NULL AND score IS NOT NULL"""
+        return [decode(Listing, body) for (body,) in self._db.execute(query, (review_id,))]
+
+    def unscored_includes(self, review_id: str, after: int) -> list[Listing]:
+        """Those that came already decided, since the review's `label_changes` was `after`."""
+        query = """SELECT body FROM listings INDEXED BY listings_by_label_change
+            WHERE review = ? AND label_change > 0 AND label_change > ? AND label = 'included' AND score IS NULL"""
+        return [decode(Listing, body) for (body,) in self._db.execute(query, (review_id, after))]
+
+    def near_misses(self, review_id: str) -> list[NearMiss]:
+        """Oldest first, with those that the review has come by since."""
+        return self._details(review_id, "near-miss", NearMiss)
+
+    def only_likely(self, review: ReviewState) -> set[str]:
+        """The ids of the review's own sources of which only papers that pass the threshold reach the queue."""
+        return {source.id for source in self.sources(review) if source.only_likely}
 
     def first_label_after(self, review_id: str, label_changes: int) -> datetime | None:
         body = self._db.value(

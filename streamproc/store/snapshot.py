@@ -30,6 +30,7 @@ def review_events(store: Store, review: ReviewState) -> Iterator[Event]:
 
     yield review.model_copy(update={"importing": True})  # no model is built from half a review
     yield from (*ledgers.methods(review.id), *ledgers.stops(review.id), *sources, *ledgers.study_links(review.id))
+    yield from ledgers.near_misses(review.id)
     for listing in ledgers.listings(review.id):
         yield from texts(listing)
         yield listing

@@ -39,7 +39,7 @@ def test_includes_in_the_audit_sample_put_the_target_in_doubt():
     sent = decided("sent", 60, 340)
     clean, bad = (measure_recall(sent + decided("audit", n, 20 - n, passed=False, chance=0.03), 0.95) for n in (0, 5))
     assert (clean.in_doubt, bad.in_doubt) == (False, True)
-    assert clean.miss_factor < 1 < 3 < bad.miss_factor
+    assert clean.miss_factor == 1 < 1.5 < bad.miss_factor
     assert bad.interval[1] < 0.95 < clean.recall
     assert bad.missed_interval[0] <= bad.missed <= bad.missed_interval[1]
 
@@ -50,9 +50,10 @@ def test_includes_from_the_teams_own_search_count_as_the_model_would_have_sent_t
 
 
 def test_includes_picked_from_the_near_misses_are_misses_but_no_longer_missing():
-    measured = measure_recall(decided("sent", 20, 80), 0.95, picked=4)
+    measured = measure_recall(decided("sent", 20, 80), 0.95, known=4)
     assert measured.interval[1] <= 20 / 24 + 0.001
     assert measured.missed_interval[0] == 0
+    assert measure_recall(decided("sent", 68, 80), 0.95, known=28).in_doubt
 
 
 def test_nothing_is_measured_before_an_include():

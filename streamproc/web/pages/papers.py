@@ -64,7 +64,8 @@ def export(
         ledgers = runner.store.ledgers
         listings = (ahead.get(one.key, one) for one in ledgers.listings(review_id))
         listed = ((one, ledgers.paper(one.text)) for one in listings if is_among(one, [stage]))
-        write_papers(export_rows(listed, viewer, with_scores=not is_blind), format, file)
+        has_audit = any(paper.is_audit for paper in ledgers.summaries(review_id))
+        write_papers(export_rows(listed, viewer, with_scores=not is_blind, has_audit=has_audit), format, file)
     headers = attachment(f"{review_id}-{stage}.{format}")
     return StreamingResponse(_drain(file), headers=headers, media_type="application/octet-stream")
 
