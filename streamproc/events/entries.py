@@ -152,6 +152,8 @@ class Listing(Event):
     """Keys of other versions: a preprint, a conference abstract, an erratum."""
     doubtful: tuple[str, ...] = ()
     """Keys of papers that may be this one. A person should look."""
+    distinct: tuple[str, ...] = ()
+    """Keys of papers that were doubtful, and that a person has said are not this one."""
     alerted: tuple[str, ...] = ()
     label_change: int = 0
     """The review's `label_changes` when this one's label last changed."""

@@ -157,6 +157,15 @@ class Unmerge(Event):
     text: str
 
 
+class Distinct(Event):
+    """A person's word that two papers which may be one are not."""
+
+    review_id: str
+    key: str
+    other: str
+    withdrawn: bool = False
+
+
 class LookedBack(Event):
     """Follows the last candidate of a look-back."""
 
@@ -235,6 +244,7 @@ ReviewItem = (
     | Rescored
     | Enriched
     | Merge
+    | Distinct
     | Unmerge
     | StudyChanged
     | StudyLeft

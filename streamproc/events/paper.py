@@ -1,6 +1,7 @@
 """A bibliographic record, as it travels on `papers`."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
 
@@ -9,6 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 from streamproc.events.wire import Event, as_programs_mean, digest
 
 _DOI = re.compile(r"10\.\d{4,9}(?:\.\d+)*/\S+")
+_CITING_TITLE = re.compile(r"(?:retraction|expression of concern)(?: note| notice)?(?: to| of| for)?: (.+)", re.I)
+_NOTICE_LETTERS = 1_000
+_NOTICE_AUTHORS = 8
 _NUMBERED_FIELDS = ("id", "pmid", "volume", "issue", "pages")
 
 
@@ -27,6 +31,9 @@ Doi = Annotated[str, AfterValidator(find_doi)]
 ReviewId = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^/\x00-\x1f]+$")]
 
 
+REINSTATEMENT = "Reinstatement"
+
+
 class Notice(Event):
     """Word that a paper was retracted, questioned, corrected or deleted. `doi` and `pmid` name that paper."""
 
@@ -35,6 +42,14 @@ class Notice(Event):
     pmid: str = ""
     date: str = ""
     reason: str = ""
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    """With `title`, they name the paper to a review whose copy has no DOI or PubMed id."""
+
+    @property
+    def is_reinstatement(self) -> bool:
+        """Word that a retraction was reversed. It travels as a correction, a kind that every consumer knows."""
+        return self.kind == "correction" and self.reason.startswith(REINSTATEMENT)
 
     def is_about(self, paper: "Paper") -> bool:
         return bool((self.doi and self.doi == paper.doi) or (self.pmid and self.pmid == paper.pmid))
@@ -108,7 +123,15 @@ class Paper(Event):
     @property
     def is_bare(self) -> bool:
         """Whether there is nothing to know the paper by but its `id`: enough for a decision, not for the stream."""
-        return not (self.has_text or self.doi or self.pmid or self.identifiers)
+        return not (self.has_text or self.doi or self.pmid or self.identifiers or self.notices)
+
+    def named_notices(self) -> Iterator[Notice]:
+        """Its notices as they travel without it: with the title and authors of their paper, where it gives them."""
+        for notice in self.notices:
+            cited = _CITING_TITLE.fullmatch(self.title) if len(self.notices) == 1 else None
+            title = cited[1] if cited else self.title if notice.is_about(self) else ""
+            named = {"title": title[:_NOTICE_LETTERS], "authors": self.authors[:_NOTICE_AUTHORS]}
+            yield notice.model_copy(update=named) if title and self.authors and not notice.title else notice
 
     def derived_id(self) -> str:
         if 0 < len(self.doi) < 400:

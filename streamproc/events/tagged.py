@@ -22,6 +22,7 @@ KINDS: dict[str, type[Event]] = {
     "listing": entries.Listing,
     "looked-back": inbox.LookedBack,
     "merge": inbox.Merge,
+    "distinct": inbox.Distinct,
     "method": entries.DatedMethod,
     "near-miss": entries.NearMiss,
     "noted": entries.Noted,

@@ -65,7 +65,7 @@ class _Enricher:
         ]
         merges = [merge for key, copy in copies.items() if (merge := self._merge(before[key], after[key], copy))]
         # Other reviews may have included a paper that turns out to be retracted.
-        notices = [notice for copy in copies.values() for notice in copy.notices]
+        notices = [notice for copy in copies.values() for notice in copy.named_notices()]
         self._runner.publish([*events, *merges, *notices])
 
         self.result.papers += len(lot)

@@ -118,7 +118,7 @@ def _late(run: Run, items: Iterable[Item], is_surveyed: bool) -> Iterator[Fetche
             yield item
         else:
             yield PassedOver(mark)
-            yield from item.paper.notices
+            yield from item.paper.named_notices()
 
 
 def _arrived_since(since: date, work: Reading) -> bool:

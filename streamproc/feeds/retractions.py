@@ -30,7 +30,7 @@ def batches(client: Client, run: Run) -> Iterator[Batch]:
 
 def only_notices(items: Iterable[Fetched]) -> Iterator[Fetched]:
     for item in items:
-        yield from item.paper.notices if isinstance(item, Reading) else [item]
+        yield from item.paper.named_notices() if isinstance(item, Reading) else [item]
 
 
 def _notices(client: Client, window: Window) -> Iterator[Fetched]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from streamproc.cells.dates import find_date, find_year
 from streamproc.cells.values import cell
-from streamproc.events.paper import Paper, find_doi
+from streamproc.events.paper import REINSTATEMENT, Paper, find_doi
 from streamproc.formats.records import error_reply, notice_about, paper_of
 from streamproc.formats.reference_types import ris_type
 from streamproc.formats.values import full_name, funding_text, noted_pmid, split_terms, without_markup
@@ -17,7 +17,7 @@ POSSIBLE_KEYS = ("author", "DOI")
 
 _NOTICE_KINDS = {
     **dict.fromkeys(("retraction", "partial_retraction", "withdrawal", "removal"), "retraction"),
-    **dict.fromkeys(("correction", "erratum", "corrigendum"), "correction"),
+    **dict.fromkeys(("correction", "erratum", "corrigendum", "reinstatement"), "correction"),
     "expression_of_concern": "concern",
 }
 _PARTICLES = ("dropping-particle", "non-dropping-particle")
@@ -96,8 +96,9 @@ def _notices(work: Mapping[str, Any]) -> list[dict[str, str]]:
     """`updated-by` lists the notices about this work, and `update-to` the works that it is a notice about."""
     updates = [(update, work) for update in work.get("updated-by") or ()]
     updates += [(update, update) for update in work.get("update-to") or ()]
-    notices = []
+    notices: list[dict[str, str]] = []
     for update, affected in updates:
         if kind := _NOTICE_KINDS.get(update.get("type")):
-            notices += notice_about(kind, {"doi": affected.get("DOI")}, _date(update.get("updated")))
+            found = notice_about(kind, {"doi": affected.get("DOI")}, _date(update.get("updated")))
+            notices += (one | {"reason": REINSTATEMENT} if update["type"] == "reinstatement" else one for one in found)
     return notices

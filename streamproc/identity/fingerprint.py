@@ -41,8 +41,7 @@ class Fingerprint(Citation):
         title = "".join(title_words(self.title) or words(self.opening))  # not kept: few records are ever compared
         author = self.first_surname
         volume, page = volume_number(self.volume), first_page(self.pages)
-        titles = [title, *map("".join, other_titles(self.title, self.identifiers))]
-        keys = [f"title {one[:_TITLE_LETTERS]}" for one in titles if len(one) >= _SHORT_TITLE_LETTERS]
+        keys = _title_keys([title, *map("".join, other_titles(self.title, self.identifiers))])
         if title:
             keys += self._narrower_keys(title[:_TITLE_LETTERS], author, volume, page)
         if author and title:
@@ -66,6 +65,15 @@ class Fingerprint(Citation):
 def identifier_handles(doi: str = "", pmid: str = "") -> tuple[int, ...]:
     """The handles that every paper with this DOI or PubMed id has."""
     return _hashed(_identifier_keys(plain_doi(doi), plain_pmid(pmid)))
+
+
+def title_handles(title: str) -> tuple[int, ...]:
+    """The handle that every paper with this title has, unless the title is too short to tell papers apart."""
+    return _hashed(_title_keys(["".join(title_words(title))]))
+
+
+def _title_keys(titles: list[str]) -> list[str]:
+    return [f"title {title[:_TITLE_LETTERS]}" for title in titles if len(title) >= _SHORT_TITLE_LETTERS]
 
 
 def _identifier_keys(doi: str, pmid: str) -> list[str]:

@@ -7,6 +7,7 @@ from streamproc.errors import UserError
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.paper import NEEDS_CONTENT, Notice, Paper
 from streamproc.events.topics import Topic
+from streamproc.events.wire import digest
 from streamproc.formats.records import Item, Reading, Unreadable
 from streamproc.identity.clusters import Deduplicator
 from streamproc.imports.receipts import REMEMBERED, IncompleteImportError, InputFile, Receipt
@@ -49,7 +50,8 @@ def publish_in_lots(runner: Runner, events: Iterable[Outgoing]) -> None:
 def as_paper(item: Item) -> Paper | Unreadable:
     """The record as the stream carries it, without its decisions."""
     if isinstance(item, Notice):
-        return Paper(doi=item.doi, pmid=item.pmid, notices=(item,))
+        own_id = "" if item.doi or item.pmid else digest(item.title, *item.authors)
+        return Paper(id=own_id, doi=item.doi, pmid=item.pmid, notices=(item,))
     if item.paper is not None and not item.paper.is_bare:
         return item.paper
     return Unreadable(item.line, NEEDS_CONTENT, item.paper.id) if isinstance(item, Reading) else item

@@ -1,6 +1,6 @@
 """The account of one import: read = new + seen before + unreadable."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +13,7 @@ from streamproc.events.topics import Topic
 from streamproc.formats.reading import read
 from streamproc.formats.records import Item, Unreadable
 from streamproc.formats.summary import FileSummary
-from streamproc.identity.fingerprint import identifier_handles
+from streamproc.identity.notices import names, notice_handles
 from streamproc.review.stages import is_kept
 from streamproc.runners.runner import Observer
 from streamproc.store.ledgers import Ledgers
@@ -73,12 +73,15 @@ class Receipt:
         self.seen_before += seen_before
         self.new += not seen_before
 
-    def count_notices(self, notices: Iterable[Notice], ledgers: Ledgers, review_ids: list[str]) -> None:
+    def count_notices(self, notices: Sequence[Notice], ledgers: Ledgers, review_ids: list[str]) -> None:
         """One record's notices."""
-        handles = [handle for notice in notices for handle in identifier_handles(notice.doi, notice.pmid)]
+        handles = [handle for notice in notices for handle in notice_handles(notice)]
         self.new += 1
         self.notices += 1
-        self.notices_about_includes += any(map(is_kept, ledgers.holding(review_ids, handles)))
+        kept = (
+            ledgers.paper(text) for one in ledgers.holding(review_ids, handles) if is_kept(one) for text in one.texts
+        )
+        self.notices_about_includes += any(names(notice, copy) for copy in kept for notice in notices)
 
     def reject(self, record: Unreadable, topic: Topic, now: datetime) -> DeadLetter:
         origin = f"{self.source} line {record.line}"

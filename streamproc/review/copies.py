@@ -5,7 +5,7 @@ from functools import reduce
 from typing import Any, TypeVar
 
 from streamproc.events.entries import CastVote, Copy, Listing
-from streamproc.events.inbox import Merge, Unmerge
+from streamproc.events.inbox import Distinct, Merge, Unmerge
 from streamproc.events.paper import Paper
 from streamproc.events.source import OTHER
 from streamproc.events.wire import MAX_EVENT_BYTES, digest, encode
@@ -87,9 +87,26 @@ def merge(entry: Entry, item: Merge) -> None:
         "votes": pooled(kept.votes, _marked(duplicate.votes, duplicate.key)),
         "set_aside": kept.set_aside and duplicate.set_aside,
         "related": tuple(key for key in kept.related if key != duplicate.key),
-        "doubtful": tuple(key for key in kept.doubtful if key != duplicate.key),
     }
     entry.write(kept.model_copy(update=fields), kept)
+    # The doubt between the two stays, to return with an unmerge. The duplicate's other doubts are now the paper's.
+    for other in duplicate.doubtful:
+        if other == kept.key:
+            _link(entry, item.review_id, kept.key, "doubtful", duplicate.key)
+        elif other not in kept.distinct:
+            _link(entry, item.review_id, other, "doubtful", kept.key)
+
+
+def set_distinct(entry: Entry, item: Distinct) -> None:
+    """Moves the link between two papers from the doubtful to the distinct, or back."""
+    old, new = ("distinct", "doubtful") if item.withdrawn else ("doubtful", "distinct")
+    for key, other in ((item.key, item.other), (item.other, item.key)):
+        if (listing := entry.listing(item.review_id, key)) and other in getattr(listing, old):
+            links = {
+                old: tuple(it for it in getattr(listing, old) if it != other),
+                new: (*getattr(listing, new), other),
+            }
+            entry.amend(listing, listing.model_copy(update=links))
 
 
 def unmerge(entry: Entry, item: Unmerge) -> None:
@@ -116,11 +133,12 @@ def unmerge(entry: Entry, item: Unmerge) -> None:
     entry.write(listing.model_copy(update=fields), listing)
 
     paper = text_from(entry, parted, former_key or entry.paper(item.text).id)
+    doubts = (listing.key,) if former_key in listing.doubtful else ()
     add_listing(
         entry,
         item.review_id,
         paper,
-        Found(None, id_taken=entry.listing(item.review_id, paper.paper.id) is not None),
+        Found(None, entry.listing(item.review_id, paper.paper.id) is not None, doubtful=doubts),
         copies=_counted(_marked(parted, "")),
         votes=_marked([vote for vote in votes if former_key and vote.merged_from == former_key], ""),
     )

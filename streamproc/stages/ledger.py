@@ -13,6 +13,7 @@ from streamproc.events.inbox import (
     Arrived,
     Candidate,
     Decided,
+    Distinct,
     Document,
     Enriched,
     Hit,
@@ -36,7 +37,7 @@ from streamproc.events.paper import Notice
 from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.tagged import tag, untag
 from streamproc.events.wire import STORAGE_VERSION, digest
-from streamproc.identity.fingerprint import identifier_handles
+from streamproc.identity.notices import notice_handles
 from streamproc.review import arrivals, copies, method, sources, studies
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Incoming, find
@@ -156,7 +157,7 @@ def _unpark(entry: Entry, review_id: str, source_id: str = "") -> None:
 
 def _note(entry: Entry, notice: Notice) -> None:
     """Notices reach every review, whichever source brought them."""
-    handles = identifier_handles(notice.doi, notice.pmid)
+    handles = notice_handles(notice)
     if not handles or notice in entry.state.notices(handles):
         return
     entry.flush()
@@ -192,6 +193,7 @@ _HANDLERS: dict[type, Callable[[Entry, Any], None]] = {
     Rescored: arrivals.rescore,
     Enriched: arrivals.enrich,
     Merge: copies.merge,
+    Distinct: copies.set_distinct,
     Unmerge: copies.unmerge,
     StudyChanged: studies.change_study,
     StudyLeft: studies.leave_study,

@@ -124,7 +124,7 @@ def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: I
                 outcomes["dead_letter"] += 1
             else:
                 scored.papers.append(paper := found[1])
-                scored.inbox += paper.notices
+                scored.inbox += paper.named_notices() if paper.notices else ()
                 outcomes[outcome_of(paper)] += 1
                 if is_on_shared_stream(paper):
                     shared[record.source].append(paper)

@@ -31,7 +31,8 @@ from streamproc.events.study import StudyLink
 from streamproc.events.tagged import dump
 from streamproc.events.team import Stop
 from streamproc.events.wire import decode, digest, encode
-from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint, identifier_handles
+from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint
+from streamproc.identity.notices import notice_handles
 from streamproc.review.state import HeldCopy
 from streamproc.review.summary import PaperSummary, summary_of
 from streamproc.review.votes import standing, votes_of
@@ -250,7 +251,7 @@ class StoredLedgers:
         database, part = self._db, self._partition
         match change:
             case Noted(notice=notice):
-                rows = [(part, handle, encode(notice)) for handle in identifier_handles(notice.doi, notice.pmid)]
+                rows = [(part, handle, encode(notice)) for handle in notice_handles(notice)]
                 database.executemany("INSERT OR IGNORE INTO notices VALUES (?, ?, ?)", rows)
             case Counted():
                 add = "INSERT INTO outcomes VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count"

@@ -49,6 +49,7 @@ class Ledgers:
         self.study_links = self._state.study_links
         self.withdrawn = self._state.withdrawn
         self.source = self._state.source
+        self.notices = self._state.notices
 
     # Reviews
 

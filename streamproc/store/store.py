@@ -109,8 +109,10 @@ class Store:
             self.models.fold(decode(JobUpdate, record.value) if is_of_job else decode(ModelUpdate, record.value))
         elif record.topic is Topic.ALERTS:
             alert = decode(Alert, record.value)
-            repeat = "UPDATE SET body = excluded.body" if alert.closed else "NOTHING"
-            self.db.execute(f"INSERT INTO alerts VALUES (?, ?) ON CONFLICT DO {repeat}", (alert.id, record.value))
+            self.db.execute("INSERT OR IGNORE INTO alerts VALUES (?, ?)", (alert.id, record.value))
+            if alert.closed:  # it keeps its first words and time
+                closed = "CAST(json_insert(CAST(body AS TEXT), '$.closed', ?) AS BLOB)"
+                self.db.execute(f"UPDATE alerts SET body = {closed} WHERE id = ?", (alert.closed.isoformat(), alert.id))
         else:
             letter = decode(DeadLetter, record.value)
             self.db.execute(

@@ -19,6 +19,7 @@ from streamproc.jobs import pages as jobs
 from streamproc.web import api
 from streamproc.web.guard import Guard
 from streamproc.web.pages import (
+    duplicates,
     feeds,
     imports,
     new_review,
@@ -38,7 +39,20 @@ from streamproc.web.visit import failure
 
 log = logging.getLogger(__name__)
 
-_PAGES = (overview, sign_in, new_review, progress, screening, papers, imports, sources, feeds, settings, report)
+_PAGES = (
+    overview,
+    sign_in,
+    new_review,
+    progress,
+    screening,
+    papers,
+    imports,
+    sources,
+    feeds,
+    duplicates,
+    settings,
+    report,
+)
 _STATUSES: dict[type, int] = {
     NotSignedInError: 401,
     NotAllowedError: 403,

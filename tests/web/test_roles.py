@@ -42,6 +42,8 @@ DECLARED = {
         GET R/settle
         POST R/votes
         POST R/stop
+        POST R/duplicates
+        POST /apiR/duplicates
         POST /apiR/next
         POST /apiR/votes
         PUT /apiR/stop

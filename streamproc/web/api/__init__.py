@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from streamproc.web.api import feeds, progress, reports, reviews, screening, session, sources, studies
+from streamproc.web.api import duplicates, feeds, progress, reports, reviews, screening, session, sources, studies
 
 router = APIRouter()
 for subject in (
@@ -13,6 +13,7 @@ for subject in (
     screening,
     reports,
     studies,
+    duplicates,
     feeds,
 ):
     router.include_router(subject.router)

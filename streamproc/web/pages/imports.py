@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import fastapi
 from fastapi import APIRouter, Depends, Form, Response, UploadFile
 
+from streamproc.desk.doubts import pairs_of
 from streamproc.events.source import Holding, SearchDetails
 from streamproc.events.topics import Topic
 from streamproc.events.wire import validate
@@ -96,5 +97,6 @@ def page(visit: Visitor, review_id: str, status: int = 200, **shown: Any) -> Res
     with visit.desk.runner() as runner:
         sources = list_sources(runner.store, review)
         feeds = [health for health in list_feeds(runner) if health.feed.review_id in (review_id, None)]
+        shown["doubtful_pairs"] = sum(pair.ruling == "open" for pair in pairs_of(runner, review_id))
     context = {"receipts": [], "failures": [], "message": "", **shown, "sources": sources, "feeds": feeds}
     return visit.page("imports.html", status, review=review, **context)
