@@ -42,6 +42,10 @@ def screened_reviews() -> list[Review]:
     return reviews
 
 
+def as_asreview_reads(papers: Sequence[Paper]) -> list[Paper]:
+    return [Paper(id=paper.id, title=paper.title, abstract=paper.abstract) for paper in papers]
+
+
 class ASReview:
     """The peer, in its own interpreter. It is slow, so each of its runs is kept in `cache`."""
 
@@ -106,10 +110,10 @@ def ranking(options: argparse.Namespace) -> None:
         if (sum(review.labels) < 15) != options.small:
             continue
         prior = learn_prior([other for name, other in screened.items() if name != review.name])
-        figures = []
+        papers, figures = review.papers if options.all_fields else as_asreview_reads(review.papers), []
         for seed in range(options.seeds):
             began = time.process_time()
-            ours = simulate(review.papers, review.labels, BATCH, seed, options.kind, prior)
+            ours = simulate(papers, review.labels, BATCH, seed, options.kind, prior)
             runs = [(ours, time.process_time() - began), *([peer.simulate(review, seed)] if peer else [])]
             figures.append([figure for run, seconds in runs for figure in (run.loss, run.wss95, seconds)])
             orders.append(ours.labels[2:])
@@ -176,6 +180,7 @@ if __name__ == "__main__":
     parser.add_argument("--cache", type=Path, default=Path(".cache/asreview"))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--kind", choices=("default", "nice"), default="default")
+    parser.add_argument("--all-fields", action="store_true", help="give streamproc more than titles and abstracts")
     parser.add_argument("--small", action="store_true", help="the reviews with 5 to 14 includes, not those with more")
     arguments = parser.parse_args()
     jobs[arguments.job](arguments)
