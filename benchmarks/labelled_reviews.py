@@ -9,7 +9,7 @@ from random import Random
 from benchmarks.yardstick import SHARED
 from streamproc.events.paper import Paper
 from streamproc.events.wire import validate
-from streamproc.scoring.training import Background, Evidence
+from streamproc.scoring.training import Background, ReviewEvidence
 from streamproc.stages.background import lowest
 
 FAMILIES = {"CLEF": "CLEF", "Chan": "CLEF", "Cohen": "Cohen"} | dict.fromkeys(
@@ -25,14 +25,14 @@ class Cut:
 
     review_id: str
     title: str
-    past: Evidence
+    past: ReviewEvidence
     later_includes: list[Paper]
     later_excludes: list[Paper]
 
     def with_includes(self, count: int, seed: float = 0) -> "Cut":
         """Knowing only `count` random includes or, with none, its title."""
         includes = Random(f"{seed} {self.review_id}").sample(list(self.past.includes), count)
-        return replace(self, past=Evidence("" if count else self.title, "", includes, []))
+        return replace(self, past=ReviewEvidence("" if count else self.title, "", includes, []))
 
     @property
     def family(self) -> str:
@@ -64,7 +64,9 @@ def cut_reviews(share: float, least_includes: int) -> tuple[list[Cut], list[Pape
         if len(includes) >= least_includes:
             at = includes[int(len(includes) * share)]
             title = catalogue[f"reviews/{review_id}"]["title"]
-            cuts.append(Cut(review_id, title, Evidence("", "", *_by_label(records[:at])), *_by_label(records[at:])))
+            cuts.append(
+                Cut(review_id, title, ReviewEvidence("", "", *_by_label(records[:at])), *_by_label(records[at:]))
+            )
         stream |= {paper.id: paper for paper, _ in records[at:]}
     return cuts, [stream[paper_id] for paper_id in sorted(stream)]
 

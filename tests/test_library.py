@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from streamproc.library import Recommender, UserError, dedupe, rank, read
+from streamproc.library import Home, Recommender, UserError, backtest, dedupe, rank, read, simulate, stopping_test
+from tests.evaluation.conftest import made_up_review
 from tests.sites import FALLS, JANUARY
 
 
@@ -85,3 +86,50 @@ def test_columns_may_have_the_names_that_a_file_may():
 )
 def test_labels_mean_the_same_however_they_are_held(labels):
     assert rank(read(JANUARY), labels) == rank(read(JANUARY), {0: True, 16: False})
+
+
+def test_a_home_gives_what_the_commands_show_and_sees_later_changes(laptop):
+    laptop.run("ingest", JANUARY)
+    laptop.run("review", "add", "falls", "--decisions", FALLS)
+    history = pd.DataFrame(read(FALLS))
+    outlook = Recommender(read(JANUARY)).add_review("falls", history[history.label == 1], history[history.label == 0])
+
+    with Home(laptop.settings.home) as home:
+        assert home.reviews() == ["falls"]
+        assert home.review("falls")["outlook"]["threshold"] == pytest.approx(outlook.threshold)
+        waiting = home.papers("falls", "awaiting")
+        assert [paper["id"] for paper in waiting] == list(laptop.queue("falls"))
+        laptop.run("decide", "falls", waiting[0]["id"], "include")
+        assert home.review("falls")["counts"]["included"] == 1
+        assert next(p["label"] for p in home.papers("falls") if p["id"] == waiting[0]["id"]) == 1
+        assert all(paper["score"] < paper["threshold"] for paper in home.near_misses("falls"))
+        for call in (lambda: home.papers("falls", "best"), lambda: home.papers("trips")):
+            with pytest.raises(UserError, match="There is no"):
+                call()
+
+
+def test_a_mistyped_home_is_not_created(tmp_path):
+    with pytest.raises(UserError, match="no home"):
+        Home(tmp_path / "typo")
+    assert not (tmp_path / "typo").exists()
+
+
+def test_the_backtest_and_the_simulation_agree_with_the_commands(laptop):
+    papers = made_up_review("a")
+    file, labels = laptop.file(papers, "a.jsonl"), [paper["label"] for paper in papers]
+    laptop.run("review", "import", file)
+
+    [expected] = laptop.rows("backtest", "a", "--before", "2016")
+    with Home(laptop.settings.home) as home:
+        assert home.backtest("a", before=2016) == expected
+    assert backtest(papers[:20], papers[20:], before="2016")["curve"] == expected["curve"]
+    order = [papers[row]["id"] for row in simulate(papers, labels)["order"]]
+    assert order == [row["id"] for row in laptop.rows("simulate", file)]
+
+
+def test_the_stopping_test_takes_labels_in_any_form_and_refuses_a_gap():
+    labels = ["include"] * 40 + [0] * 800
+    assert stopping_test(labels, pool=1000)["may_stop"]
+    assert stopping_test(labels[:100], pool=1000)["excludes_needed"] > 0
+    with pytest.raises(UserError, match="Paper 1 is neither"):
+        stopping_test([1, None], pool=10)

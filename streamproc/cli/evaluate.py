@@ -104,22 +104,20 @@ def backtest(
 ) -> None:
     """Replay a review's later papers in rounds: what would it have found, missed and cost to read?"""
     from streamproc.desk import backtest
-    from streamproc.evaluation.account import account, backtest_row, curve_rows, missed_rows
+    from streamproc.evaluation.account import account, backtest_row, curve_rows, figures, missed_rows
 
     [changes] = backtest.variants(
         model=None if model is None else [model], recall_target=None if recall_target is None else [recall_target]
     )
     with reading(context) as runner:
         result = backtest.backtest(runner, review_id, before, changes, _papers(stream, encoding))
-    missed, curve = missed_rows(result.chosen), curve_rows(result)
     if format is Format.TABLE:
         show_fields(account(result))
-        for rows in filter(None, (curve, missed)):
+        for rows in filter(None, (curve_rows(result), missed_rows(result.chosen))):
             print()
             show(format, rows, list(rows[0]))
     else:
-        row = backtest_row(result)
-        show(format, [row | {"missed_papers": missed, "curve": curve}], list(row))
+        show(format, [figures(result)], list(backtest_row(result)))
     if plot:
         from streamproc.evaluation.plots import backtest_plot
 

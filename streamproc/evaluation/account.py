@@ -86,6 +86,11 @@ def backtest_row(backtest: Backtest) -> dict[str, object]:
     }
 
 
+def figures(backtest: Backtest) -> dict[str, object]:
+    """All of it, for a program to read."""
+    return backtest_row(backtest) | {"missed_papers": missed_rows(backtest.chosen), "curve": curve_rows(backtest)}
+
+
 def _share_found(found: int, total: int, what: str) -> str:
     """With the exact 90% interval of Clopper and Pearson."""
     low, high = binomtest(found, total).proportion_ci(0.9)

@@ -14,7 +14,7 @@ from streamproc.events.model import ModelSettings
 from streamproc.events.paper import Paper
 from streamproc.scoring.index import Index
 from streamproc.scoring.model import Model
-from streamproc.scoring.training import Background, Evidence, train
+from streamproc.scoring.training import Background, ReviewEvidence, train
 
 Scores = NDArray[np.float64]
 
@@ -29,7 +29,7 @@ class Trial:
 
     review: Screened
     cut: Cut
-    evidence: Evidence
+    evidence: ReviewEvidence
     background: Sequence[Paper]
     includes: Sequence[Paper]
     """Those after the cut."""
@@ -85,7 +85,7 @@ def set_up(corpus: Corpus, review: Screened, before: date | None, background_siz
     return Trial(
         review=review,
         cut=cut,
-        evidence=Evidence(review.title, review.criteria, earlier_includes, earlier_excludes),
+        evidence=ReviewEvidence(review.title, review.criteria, earlier_includes, earlier_excludes),
         background=corpus.at(corpus.sample(np.flatnonzero(cut.before & unscreened), background_size)),
         includes=corpus.at(includes[cut.after[includes]]),
         excludes=corpus.at(excludes[cut.after[excludes]]),
@@ -137,7 +137,7 @@ def replay(
     return replays
 
 
-def model_for(trial: Trial, evidence: Evidence, background: Background, settings: ModelSettings) -> Model:
+def model_for(trial: Trial, evidence: ReviewEvidence, background: Background, settings: ModelSettings) -> Model:
     if (model := train(evidence, background, settings)) is None:
         raise UserError(f"Review {trial.review.id!r} has no words before the cut that a model can learn from.")
     return model

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from streamproc.events.topics import Record
 from streamproc.stages.jobs import STAGES, Stage
 from streamproc.stages.release import Release
-from streamproc.stages.score import Scored, Scorer, score
+from streamproc.stages.score import ScoredRecords, Scorer, score
 from streamproc.store.store import Store
 
 
@@ -25,5 +25,5 @@ class LiveScorer:
             self._last_swap = max(swap, self._last_swap)
         return self._scorer
 
-    def score(self, records: Sequence[Record]) -> Scored:
+    def score(self, records: Sequence[Record]) -> ScoredRecords:
         return score(records, self.current(), self._store.background, self._jobs.values())

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamproc.events.paper import Paper
-from streamproc.scoring.batch import Batch
+from streamproc.scoring.batch import PaperBatch
 from streamproc.scoring.kernels import Rows, Words
 from streamproc.text.vectors import TextOptions, Vectors
 
@@ -27,7 +27,7 @@ def stand_ins() -> list[Paper]:
     return [Paper(id="stand-in", title=title, abstract=words) for title, words in (line.split("\t") for line in lines)]
 
 
-class Vocabulary:
+class PoolTerms:
     """The terms of some vectors, numbered in order, and how many of the vectors use each."""
 
     def __init__(self, vectors: Vectors) -> None:
@@ -41,15 +41,15 @@ class Vocabulary:
         return np.where(known, places, -1)
 
 
-class Pool:
+class BackgroundPool:
     """The stream's sample and then the stand-ins, as read with one set of text options."""
 
     def __init__(self, sample: Sequence[Paper], options: TextOptions) -> None:
-        self.batch = Batch([*sample, *stand_ins()], options)
+        self.batch = PaperBatch([*sample, *stand_ins()], options)
         self.sampled = len(sample)
         self._row_of = {paper.id: row for row, paper in enumerate(sample)}
-        self.vocabulary = Vocabulary(self.batch.vectors)
-        self._fields: dict[str, Vocabulary] = {}
+        self.vocabulary = PoolTerms(self.batch.vectors)
+        self._fields: dict[str, PoolTerms] = {}
 
     @cached_property
     def matrix(self) -> csr_array:
@@ -60,9 +60,9 @@ class Pool:
         """Where those of the papers are that the sample holds."""
         return [self._row_of[paper.id] for paper in papers if paper.id in self._row_of]
 
-    def field_vocabulary(self, name: str) -> Vocabulary:
+    def field_vocabulary(self, name: str) -> PoolTerms:
         if name not in self._fields:
-            self._fields[name] = Vocabulary(self.batch.field(name))
+            self._fields[name] = PoolTerms(self.batch.field(name))
         return self._fields[name]
 
 
@@ -71,10 +71,10 @@ class Background:
 
     def __init__(self, papers: Sequence[Paper]) -> None:
         self.papers = papers
-        self._pools: dict[TextOptions, Pool] = {}
+        self._pools: dict[TextOptions, BackgroundPool] = {}
 
-    def pool(self, options: TextOptions) -> Pool:
+    def pool(self, options: TextOptions) -> BackgroundPool:
         if options not in self._pools:
             sample = sorted((paper for paper in self.papers if paper.has_text), key=attrgetter("id"))
-            self._pools[options] = Pool(sample, options)
+            self._pools[options] = BackgroundPool(sample, options)
         return self._pools[options]

@@ -8,19 +8,19 @@ import numpy as np
 from streamproc.events.paper import Paper
 from streamproc.scoring import audit
 from streamproc.scoring.formula import Flags
-from streamproc.text.vectors import Reading, TextOptions, Vectors, read, vectorise, vectorise_labels
+from streamproc.text.vectors import ReadTexts, TextOptions, Vectors, read, vectorise, vectorise_labels
 
 FIELDS = ("title", "abstract", "authors", "topics", "references", "cited_by", "journal", "pico")
 
 
-class Batch:
+class PaperBatch:
     def __init__(self, papers: Sequence[Paper], options: TextOptions) -> None:
         self.papers = papers
         self.options = options
         self._fields: dict[str, Vectors] = {}
 
     @cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> ReadTexts:
         return read([(paper.title, paper.abstract) for paper in self.papers], self.options)
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from streamproc.events.model import Outlook
-from streamproc.scoring.examples import Evidence
+from streamproc.scoring.examples import ReviewEvidence
 from streamproc.scoring.index import Index
 from streamproc.scoring.model import Model
 
@@ -29,7 +29,7 @@ def changed_outlook(old: Outlook, new: Outlook) -> str | None:
     return " ".join(sentences) or None
 
 
-def regression(old: Model, new: Model, evidence: Evidence) -> str | None:
+def regression(old: Model, new: Model, evidence: ReviewEvidence) -> str | None:
     """A sentence if `new` finds clearly fewer of the includes than `old`, by a sign test.
 
     Each model is judged on scores from before it learned that include, and at the same reading load, so a change of

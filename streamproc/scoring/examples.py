@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from streamproc.events.paper import Paper
 from streamproc.learning.tfidf import idf
-from streamproc.scoring.background import Pool
-from streamproc.scoring.batch import Batch
+from streamproc.scoring.background import BackgroundPool
+from streamproc.scoring.batch import PaperBatch
 from streamproc.scoring.formula import Reals
 from streamproc.scoring.kernels import Rows
 from streamproc.scoring.postings import MAX_ROWS, Postings
@@ -32,7 +32,7 @@ ORDINARY_LEVEL = 0.4
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ReviewEvidence:
     """All that a review has said about what it wants."""
 
     title: str
@@ -63,13 +63,13 @@ def table_values(vectors: Vectors, idfs: Reals) -> Reals:
 class Examples:
     """The matrices' columns are the pool's terms, then those that only the review uses."""
 
-    def __init__(self, evidence: Evidence, pool: Pool) -> None:
+    def __init__(self, evidence: ReviewEvidence, pool: BackgroundPool) -> None:
         self.pool, self.miss_factor = pool, evidence.miss_factor
         options = pool.batch.options
         includes = _with_words(evidence.includes, pool)
         question = Paper(id="question", title=evidence.title, abstract=evidence.criteria)
         self.includes = includes.papers
-        self.rows = includes if includes.papers else Batch([question], options)
+        self.rows = includes if includes.papers else PaperBatch([question], options)
         """What the neighbour table holds."""
         self.width = len(self.rows.papers)
         self.held_out = spread_out(self.width if self.width > 1 else 0, MAX_HELD_OUT)
@@ -164,9 +164,9 @@ def _by_id(paper: Paper) -> str:
     return paper.id
 
 
-def _with_words(papers: Sequence[Paper], pool: Pool) -> Batch:
+def _with_words(papers: Sequence[Paper], pool: BackgroundPool) -> PaperBatch:
     papers = sorted(papers, key=_by_id)
-    batch = Batch([papers[row] for row in spread_out(len(papers), MAX_ROWS)], pool.batch.options)
+    batch = PaperBatch([papers[row] for row in spread_out(len(papers), MAX_ROWS)], pool.batch.options)
     if (sizes := batch.vectors.sizes).all():
         return batch
-    return Batch([paper for paper, size in zip(batch.papers, sizes, strict=True) if size], batch.options)
+    return PaperBatch([paper for paper, size in zip(batch.papers, sizes, strict=True) if size], batch.options)

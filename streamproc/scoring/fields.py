@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamproc.learning.tfidf import idf
-from streamproc.scoring.batch import FIELDS, Batch
+from streamproc.scoring.batch import FIELDS, PaperBatch
 from streamproc.scoring.examples import Examples, table_values
 from streamproc.scoring.formula import Reals
 from streamproc.scoring.kernels import Rows
@@ -31,7 +31,7 @@ def learn(examples: Examples, k: int) -> Arrays:
     return arrays
 
 
-def similarity(arrays: Arrays, batch: Batch, rows: Rows, k: int, own: Rows | int = -1) -> Reals:
+def similarity(arrays: Arrays, batch: PaperBatch, rows: Rows, k: int, own: Rows | int = -1) -> Reals:
     """A field that the paper or the review lacks is no evidence either way.
 
     Title and abstract stand in for each other, so there are always two ranks to average, and another field counts

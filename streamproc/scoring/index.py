@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from streamproc.events.paper import Paper
-from streamproc.scoring.batch import Batch
+from streamproc.scoring.batch import PaperBatch
 from streamproc.scoring.model import Model, text_options
 from streamproc.scoring.shard import Match, Shard, Wanted
 from streamproc.text.vectors import TextOptions
@@ -67,7 +67,7 @@ class Index:
             part = papers[start : start + _PAPERS_AT_ONCE]
             forced = [(row - start, review_id) for row, review_id in always if 0 <= row - start < len(part)]
             wanted = Wanted(min_score, forced, reasons, below)
-            batches = {group.options: Batch(part, group.options) for group in self._groups}
+            batches = {group.options: PaperBatch(part, group.options) for group in self._groups}
             for group in self._groups:
                 if group.models:
                     group.shard = group.shard or Shard(group.models)

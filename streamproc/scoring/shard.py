@@ -9,7 +9,7 @@ import numpy as np
 
 from streamproc.events.model import Neighbour, Reasons
 from streamproc.scoring import audit, embeddings, fields
-from streamproc.scoring.batch import Batch
+from streamproc.scoring.batch import PaperBatch
 from streamproc.scoring.formula import Flags, Formula, Reals, to_chance, to_score, to_strength
 from streamproc.scoring.kernels import Floats, Rows
 from streamproc.scoring.model import Model
@@ -63,7 +63,7 @@ class Shard:
         self._eligibility = Stack([model.eligibility or _NO_WEIGHTS for model in self._models])
         self._apart = [c for c, m in enumerate(self._models) if m.settings.model in ("multi-feature", "embeddings")]
 
-    def match(self, batch: Batch, start: int, wanted: Wanted) -> Iterator[Match]:
+    def match(self, batch: PaperBatch, start: int, wanted: Wanted) -> Iterator[Match]:
         """The matches number the batch's papers from `start`."""
         products = self._first_stage.multiply(batch.vectors)
         if wanted.min_score is not None:
@@ -102,22 +102,24 @@ class Shard:
     def _part_of_thresholds(self, part: float) -> Reals:
         return to_score(part * to_strength(self._thresholds))
 
-    def _may_reach(self, scores: Reals, batch: Batch, products: Floats) -> Flags:
+    def _may_reach(self, scores: Reals, batch: PaperBatch, products: Floats) -> Flags:
         formula = Formula(*self._constants)
         least = np.array([formula.least_product(scores, title_only) for title_only in (False, True)], np.float32)
         return products >= least[batch.title_only.astype(np.intp)]
 
-    def _may_be_drawn(self, batch: Batch, products: Floats) -> Flags:
+    def _may_be_drawn(self, batch: PaperBatch, products: Floats) -> Flags:
         """The draw is cheaper than the second stage, and rules out nearly every pair."""
         possible = self._may_reach(self._part_of_thresholds(audit.LOWEST_DRAWN), batch, products)
         rows, columns = np.divmod(np.flatnonzero(possible), len(self._models))
         possible[rows, columns] = self._draws(batch, rows, columns) < self._audit_rates[columns]
         return possible
 
-    def _draws(self, batch: Batch, rows: Rows, columns: Rows) -> Reals:
+    def _draws(self, batch: PaperBatch, rows: Rows, columns: Rows) -> Reals:
         return audit.draws(self._lots[columns], batch.lots[rows])
 
-    def _second_stage(self, batch: Batch, rows: Rows, columns: Rows, products: Floats, similarities: Floats) -> Reals:
+    def _second_stage(
+        self, batch: PaperBatch, rows: Rows, columns: Rows, products: Floats, similarities: Floats
+    ) -> Reals:
         """The strength of each pair, given its product with the topic weights and its nearest includes."""
         k = self._neighbours[columns]
         nearest = similarities.cumsum(axis=1)[np.arange(len(k)), k - 1] / k
@@ -139,7 +141,9 @@ class Shard:
         chances = to_chance(intercepts + slopes * strengths)
         return [None if isnan(chance) else chance for chance in chances.tolist()]
 
-    def _reasons(self, batch: Batch, rows: Rows, columns: Rows, similarities: Floats, includes: Rows) -> list[Reasons]:
+    def _reasons(
+        self, batch: PaperBatch, rows: Rows, columns: Rows, similarities: Floats, includes: Rows
+    ) -> list[Reasons]:
         words = batch.reading.words(rows, self._weights.heaviest(batch.vectors, rows, TERMS_NAMED, columns))
         closeness = np.minimum(similarities[:, :NEIGHBOURS_NAMED], 1, dtype=np.float64).round(3).tolist()
         reasons = []

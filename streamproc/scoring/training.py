@@ -6,13 +6,13 @@ from streamproc.events.model import ModelSettings, Outlook
 from streamproc.scoring import audit, recipes
 from streamproc.scoring.background import Background
 from streamproc.scoring.calibration import Calibration, RecallCurve, score_factor, shipped_calibration
-from streamproc.scoring.examples import Evidence, Examples
+from streamproc.scoring.examples import Examples, ReviewEvidence
 from streamproc.scoring.formula import UNBOUNDED, Formula, Reals, to_score
 from streamproc.scoring.model import Model, text_options
 from streamproc.scoring.postings import Postings
 from streamproc.scoring.recipes import Draft
 
-__all__ = ["Background", "Evidence", "train"]
+__all__ = ["Background", "ReviewEvidence", "train"]
 
 ENOUGH_INCLUDES = 10
 ENOUGH_STREAM = 200
@@ -27,7 +27,7 @@ _FEWEST_LATER_INCLUDES = 5
 
 
 def train(
-    evidence: Evidence, background: Background, settings: ModelSettings, calibration: Calibration | None = None
+    evidence: ReviewEvidence, background: Background, settings: ModelSettings, calibration: Calibration | None = None
 ) -> Model | None:
     """The review's model, or None if there are no words to learn from. The same input gives the same model.
 

@@ -78,7 +78,7 @@ def retrain(
     # Loaded here, since `Policy` is consulted by commands that never train.
     from streamproc.scoring.changes import changed_outlook, regression
     from streamproc.scoring.model import Model
-    from streamproc.scoring.training import Evidence, train
+    from streamproc.scoring.training import ReviewEvidence, train
     from streamproc.stages.measuring import in_words, measure, miss_factor
 
     version = previous.card.version + 1 if previous else 1
@@ -86,7 +86,7 @@ def retrain(
     includes, excludes = ([paper for paper in papers if paper.has_text] for papers in labelled[:2])
     settings = review.settings
     factor = miss_factor(labelled.scored, settings.recall_target)
-    evidence = Evidence(review.title, review.criteria, includes, excludes, factor)
+    evidence = ReviewEvidence(review.title, review.criteria, includes, excludes, factor)
     try:
         model = None if review.archived else train(evidence, background, settings)
     except UserError as error:  # a review without a model would miss papers, so it gets the default one

@@ -101,7 +101,7 @@ class Scorer:
 
 
 @dataclass
-class Scored:
+class ScoredRecords:
     """All that comes of a batch of records on `papers`."""
 
     papers: list[Paper] = field(default_factory=list)
@@ -110,8 +110,8 @@ class Scored:
     """For the other topics."""
 
 
-def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: Iterable[Stage] = ()) -> Scored:
-    scored = Scored()
+def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: Iterable[Stage] = ()) -> ScoredRecords:
+    scored = ScoredRecords()
     tallies: defaultdict[str, list[tuple[int, dict[str, int]]]] = defaultdict(list)
     shared: defaultdict[str, list[Paper]] = defaultdict(list)
     latest: dict[str, float] = {}

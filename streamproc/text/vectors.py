@@ -45,7 +45,7 @@ class Vectors(NamedTuple):
         return np.repeat(np.arange(len(self.bounds) - 1), self.sizes)
 
 
-class Reading(NamedTuple):
+class ReadTexts(NamedTuple):
     """Texts as vectors, with the way back from an entry to its word."""
 
     vectors: Vectors
@@ -62,14 +62,14 @@ class Reading(NamedTuple):
         ]
 
 
-def read(documents: Sequence[tuple[str, str]], options: TextOptions) -> Reading:
+def read(documents: Sequence[tuple[str, str]], options: TextOptions) -> ReadTexts:
     """One row for each (title, abstract)."""
     prepare = _lemmatise if options.word_forms == "lemmas" else normalise
     titles = [prepare(title) for title, _ in documents]
     texts = [f"{title} {prepare(abstract)} " for title, (_, abstract) in zip(titles, documents, strict=True)]
     chunks = [_count(titles[i : i + _CHUNK], texts[i : i + _CHUNK], options) for i in range(0, len(texts) or 1, _CHUNK)]
     sizes, terms, weights, spans = map(np.concatenate, zip(*chunks, strict=True))
-    return Reading(Vectors(_bounds(sizes), terms, weights), texts, spans)
+    return ReadTexts(Vectors(_bounds(sizes), terms, weights), texts, spans)
 
 
 def vectorise(documents: Sequence[tuple[str, str]], options: TextOptions) -> Vectors:

@@ -7,7 +7,7 @@ import pytest
 from streamproc.events.model import ModelSettings
 from streamproc.events.paper import Paper
 from streamproc.scoring.index import Index
-from streamproc.scoring.training import Background, Evidence, train
+from streamproc.scoring.training import Background, ReviewEvidence, train
 
 TOPICS = {
     "falls": "falls balance gait exercise older frail hip fracture strength posture walking mobility elderly sway",
@@ -43,7 +43,7 @@ def empty():
 @pytest.fixture(scope="session")
 def learn(empty):
     def model(includes=(), *, excludes=(), title="", criteria="", background=empty, **settings):
-        return train(Evidence(title, criteria, includes, excludes), background, ModelSettings(**settings))
+        return train(ReviewEvidence(title, criteria, includes, excludes), background, ModelSettings(**settings))
 
     return model
 

@@ -11,7 +11,7 @@ from streamproc.events.wire import validate
 from streamproc.scoring.calibration import shipped_calibration
 from streamproc.scoring.changes import changed_outlook, regression
 from streamproc.scoring.model import Model
-from streamproc.scoring.training import Background, Evidence, train
+from streamproc.scoring.training import Background, ReviewEvidence, train
 
 
 def test_a_stream_all_on_the_topic_is_all_sent(learn, match, made_up):
@@ -101,14 +101,16 @@ def test_a_model_from_a_newer_release_is_refused(learn, made_up):
 def test_more_labels_or_another_target_are_no_regression(learn, made_up):
     includes = made_up("falls", 30)
     old, new = learn(includes[:15]), learn(includes, recall_target=0.5)
-    assert regression(old, new, Evidence("", "", includes, [])) is None
+    assert regression(old, new, ReviewEvidence("", "", includes, [])) is None
 
 
 def test_a_model_that_loses_held_out_includes_is_a_regression(learn):
     """The includes share only a number, which the new settings drop."""
     includes = [Paper(title=f"9071 w{n}x") for n in range(12)]
     old, new = learn(includes, numbers="keep"), learn(includes)
-    assert "0 of 12 held-out includes and the old one found 12" in regression(old, new, Evidence("", "", includes, []))
+    assert "0 of 12 held-out includes and the old one found 12" in regression(
+        old, new, ReviewEvidence("", "", includes, [])
+    )
 
 
 @pytest.mark.parametrize("kind", ["blend", "neighbours", "centroid", "multi-feature"])
@@ -133,7 +135,7 @@ def test_includes_that_belie_the_usual_curve_lower_the_threshold_until_the_estim
 
 
 def test_misses_that_were_measured_lower_the_threshold(made_up, empty):
-    evidence = [Evidence("", "", made_up("falls", 20), [], factor) for factor in (1, 2)]
+    evidence = [ReviewEvidence("", "", made_up("falls", 20), [], factor) for factor in (1, 2)]
     usual, corrected = (train(one, empty, ModelSettings()) for one in evidence)
     assert corrected.threshold < usual.threshold
     assert corrected.expected_miss < 0.045 < usual.expected_miss

@@ -1,4 +1,4 @@
-"""The Python API, for notebooks and scripts. It works in memory and stores nothing.
+"""The Python API, for notebooks and scripts. All but `Home`, which reads stored reviews, works in memory.
 
 Wherever papers are asked for, give a list of `Paper`s or dictionaries, or a pandas, Polars or Arrow table.
 Results are lists of dictionaries, ready for `pandas.DataFrame`.
@@ -17,18 +17,32 @@ from streamproc.events.model import ModelSettings, Outlook
 from streamproc.events.paper import Paper
 from streamproc.events.wire import InvalidEventError, plain, validate
 from streamproc.formats import reading
-from streamproc.formats.frames import Papers, is_missing, papers_of
+from streamproc.formats.frames import Papers, papers_of
 from streamproc.formats.records import Reading, Unreadable
-from streamproc.formats.votes import outcome_of, votes_in
+from streamproc.formats.votes import outcome_of
 from streamproc.identity.clusters import Deduplicator
 from streamproc.identity.fingerprint import Fingerprint
+from streamproc.library.home import Home
+from streamproc.library.labels import LABELS, label_of
+from streamproc.library.replays import backtest, simulate, stopping_test
 from streamproc.scoring.index import Index
-from streamproc.scoring.training import Background, Evidence, train
+from streamproc.scoring.training import Background, ReviewEvidence, train
 from streamproc.stages.background import lowest
 
-__all__ = ["Paper", "Recommended", "Recommender", "Scored", "UserError", "dedupe", "rank", "read"]
-
-_LABELS = {"included": 1, "excluded": 0}
+__all__ = [
+    "Home",
+    "Paper",
+    "Recommended",
+    "Recommender",
+    "Scored",
+    "UserError",
+    "backtest",
+    "dedupe",
+    "rank",
+    "read",
+    "simulate",
+    "stopping_test",
+]
 
 
 class Scored(TypedDict):
@@ -40,6 +54,8 @@ class Scored(TypedDict):
 
 
 class Recommended(Scored):
+    chance: float | None
+    """That the review would include the paper."""
     title: str
     terms: list[str]
     nearest: list[str]
@@ -58,7 +74,7 @@ def read(path: str | PathLike[str], encoding: str | None = None) -> list[dict[st
         if isinstance(item, Unreadable):
             warnings.warn(f"{path} line {item.line}: {item.cause}", stacklevel=2)
         elif isinstance(item, Reading):
-            label = _LABELS.get(outcome_of(item.votes))
+            label = LABELS.get(outcome_of(item.votes))
             papers.append(plain(item.paper) | ({} if label is None else {"label": label}))
     for warning in records.summary.warnings():
         warnings.warn(f"{path}: {warning}", stacklevel=2)
@@ -69,7 +85,7 @@ class Recommender:
     """Scores papers against any number of reviews in one pass.
 
     `background` is a sample of the papers that you will score; those very papers will do. Models learn from it what
-    is ordinary. Without it they are cautious, and send more.
+    is ordinary. Without it they send more.
     """
 
     def __init__(self, background: Papers = ()) -> None:
@@ -92,7 +108,7 @@ class Recommender:
         includes, excludes = ([paper for paper in papers if paper.has_text] for papers in labelled)
         try:
             model = train(
-                Evidence(title, criteria, includes, excludes), self._background, validate(ModelSettings, settings)
+                ReviewEvidence(title, criteria, includes, excludes), self._background, validate(ModelSettings, settings)
             )
         except InvalidEventError as error:
             raise UserError(str(error)) from None
@@ -122,11 +138,12 @@ class Recommender:
                 row=row,
                 paper_id=given[row].id,
                 score=score,
+                chance=chance,
                 title=given[row].title,
                 terms=reasons["terms"],
                 nearest=[near["id"] for near in reasons["nearest"]],
             )
-            for row, review_id, score, reasons, *_ in self._index.match(given)
+            for row, review_id, score, reasons, chance, _ in self._index.match(given)
             if reasons and self._screened[review_id].find(fingerprint(row)).same is None
         )
         return sorted(found, key=lambda pair: -pair["score"])
@@ -154,15 +171,8 @@ def rank(papers: Papers, labels: Mapping[int, object] | Iterable[object], topic:
         raise UserError(
             f"Give one label for each paper, or a dictionary keyed by position, from 0 to {len(ranker) - 1}."
         )
-    known = {row: _label(label, row) for row, label in by_row.items() if not is_missing(label)}
+    known = {row: label_of(label, row) for row, label in by_row.items()}
     return list(map(int, ranker.order({row: bool(it) for row, it in known.items() if it is not None}, topic)))
-
-
-def _label(given: object, position: int) -> int | None:
-    try:
-        return _LABELS.get(outcome_of(votes_in({"label": str(given)})))
-    except InvalidEventError as error:
-        raise UserError(f"Paper {position}: {error}") from None
 
 
 def _scorable(papers: Papers) -> list[Paper]:
