@@ -15,7 +15,7 @@ from streamproc.review.stages import abstract_stage
 from streamproc.review.summary import PaperSummary
 from streamproc.screening.ranking import Ranker, mixed_order, teaches_topic, with_sample_dealt
 from streamproc.store.ledgers import Ledgers
-from streamproc.text.vectors import Reading, TextOptions, read
+from streamproc.text.vectors import ReadTexts, TextOptions, read
 
 FRONT = 1_000
 """How many papers a ranking puts in order: more than a team reads before the next."""
@@ -107,6 +107,6 @@ class QueueRanker:
         return self._likeness
 
 
-def _read(papers: Sequence[Paper]) -> Reading:
+def _read(papers: Sequence[Paper]) -> ReadTexts:
     """As whole words, since the words that tell the includes apart are marked on the page."""
     return read([(paper.title, paper.abstract) for paper in papers], TextOptions(word_forms="words"))
