@@ -20,5 +20,9 @@ class NotAllowedError(UserError):
     pass
 
 
+class UnconfirmedError(UserError):
+    """A change was sent, and nobody knows whether it arrived."""
+
+
 class ConflictError(UserError):
     """Someone else changed the same thing meanwhile."""

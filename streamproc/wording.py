@@ -3,6 +3,13 @@
 from collections.abc import Sequence
 from datetime import date
 
+NOTICE_NAMES = {
+    "retraction": "Retracted",
+    "concern": "Expression of concern",
+    "correction": "Corrected",
+    "deletion": "Deleted from its database",
+}
+
 _NAMED = 5
 _TITLE_LETTERS = 80
 

@@ -137,7 +137,7 @@ def recommendations(
         if format in (PaperFormat.TABLE, PaperFormat.JSONL):
             show_events(format, (listing.recommendation(paper) for listing, paper in listed), SCORE_COLUMNS)
         else:
-            export_papers(format, export_rows(listed, viewer=""))
+            export_papers(format, export_rows(runner.store.ledgers, listed, viewer=""))
 
 
 @commands.command()
@@ -162,7 +162,7 @@ def export(
             rows = ({"paper_id": paper.id, "stage": stage_in_words(one), "title": paper.title} for one, paper in listed)
             show(format, rows, ["paper_id", "stage", "title"])
         else:
-            export_papers(format, export_rows(listed, reviewer))
+            export_papers(format, export_rows(runner.store.ledgers, listed, reviewer))
 
 
 @commands.command()

@@ -1,9 +1,9 @@
 """One person's access to one review: all that they may do there, and no more than they may see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import chain, islice
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from uuid import uuid4
 
 from pydantic import ConfigDict, Field
@@ -11,17 +11,19 @@ from pydantic import ConfigDict, Field
 from streamproc.desk.progress import Progress, progress
 from streamproc.desk.queue import Queue
 from streamproc.desk.standing import Standing
-from streamproc.errors import NotAllowedError, NotFoundError
+from streamproc.errors import NotAllowedError, NotFoundError, UnconfirmedError, UserError
 from streamproc.events.decision import Decision, Phase, Verdict, Vote
 from streamproc.events.entries import CastVote, Listing, ReviewState, Stage
 from streamproc.events.model import Neighbour, chance_in_words
 from streamproc.events.outputs import Alert
-from streamproc.events.paper import Paper
+from streamproc.events.paper import Notice, Paper
 from streamproc.events.team import Stop
 from streamproc.events.wire import Event, validate
+from streamproc.review import ballots
 from streamproc.review import team as rules
 from streamproc.review.arrivals import cast_vote
 from streamproc.review.batches import Batch
+from streamproc.review.marks import address_of, tags_of
 from streamproc.review.stages import FINAL
 from streamproc.review.votes import standing, votes_of
 from streamproc.runners.runner import Runner
@@ -44,6 +46,9 @@ class Ballot(Event):
     note: Annotated[str, Field(max_length=20_000)] = ""
     settles: bool = False
     phase: Phase = "abstract"
+    after: Annotated[str, Field(max_length=200)] | None = None
+    """The sheet's `after` for this phase. With it, a vote that is sent again counts once, and one that would replace a
+    vote that the sheet did not show is refused."""
 
 
 class ShownPaper(Event):
@@ -57,6 +62,13 @@ class ShownPaper(Event):
     """Those that stand in its phase."""
     history: list[Vote]
     """Every vote that was cast on it, oldest first."""
+    after: dict[Phase, str]
+    """For a ballot to name: the id of the latest vote that it could replace, or "" if there is none."""
+    notices: list[Notice]
+    """Retractions and the like that are in force."""
+    tags: list[str]
+    address: str
+    """Of its full text, as the team entered it."""
 
 
 class PaperContext(Event):
@@ -99,8 +111,15 @@ class Access:
     def progress(self) -> Progress:
         return progress(self._store.ledgers, self.standing)
 
+    def listing(self, key: str) -> Listing:
+        if (listing := self.standing.listing(key)) is None:
+            raise NotFoundError(
+                f"This review lists no paper {key!r:.100}. It may have been merged, or its source removed."
+            )
+        return listing
+
     def paper(self, key: str) -> ShownPaper:
-        return self.shown(self._listing(key))
+        return self.shown(self.listing(key))
 
     def papers(self, stage: Stage, offset: int, limit: int, phase: Phase | None = None) -> list[ShownPaper]:
         """Unscreened papers come as the queue has them, unless its order has learnt from votes that are hidden.
@@ -117,6 +136,7 @@ class Access:
         return list(map(self.shown, islice(listings, limit)))
 
     def shown(self, listing: Listing) -> ShownPaper:
+        latest = {phase: ballots.latest_replaceable(listing, self.reviewer, phase) for phase in get_args(Phase)}
         return ShownPaper(
             key=listing.key,
             phase=listing.phase,
@@ -124,10 +144,14 @@ class Access:
             paper=self._store.ledgers.paper(listing.text),
             votes=[vote.public() for vote in rules.votes_shown(listing, self.reviewer, listing.phase)],
             history=[vote.public() for vote in rules.history_shown(listing, self.reviewer)],
+            after={phase: vote.id if vote else "" for phase, vote in latest.items()},
+            notices=self._store.ledgers.notices_on(listing),
+            tags=tags_of(listing),
+            address=address_of(listing),
         )
 
     def context(self, shown: ShownPaper) -> PaperContext:
-        likeness, listing = self.queue.ranking and self.queue.ranking.likeness, self._listing(shown.key)
+        likeness, listing = self.queue.ranking and self.queue.ranking.likeness, self.listing(shown.key)
         return PaperContext(
             nearest=likeness.nearest(shown.paper) if likeness else [],
             terms=likeness.terms if likeness else [],
@@ -141,10 +165,15 @@ class Access:
         is_current = alert.review_id == self.review.id and not alert.closed
         return is_current and not (alert.kind in _ABOUT_THE_MODEL and self.has_hidden_votes)
 
+    def own_votes(self, key: str) -> list[Vote]:
+        """Those that stand, in either phase."""
+        votes = (ballots.own_vote(self.listing(key), self.reviewer, phase) for phase in get_args(Phase))
+        return [vote.public() for vote in votes if vote and self.reviewer]
+
     def last_vote(self, phase: Phase = "abstract") -> tuple[ShownPaper, Vote] | None:
         stored = self._store.queues.voted_on(self.review.id, phase, self.reviewer)
         for listing in self.standing.listings(chain(reversed(self.standing.in_transit()), stored)):
-            if vote := self._own(standing(votes_of(listing, phase))):
+            if vote := ballots.own_vote(listing, self.reviewer, phase):
                 return self.shown(listing), vote.public()
         return None
 
@@ -154,12 +183,22 @@ class Access:
     def may_vote(self) -> bool:
         return rules.may_vote(self.review.team, self.reviewer)
 
+    def check_member(self) -> None:
+        if not self.reviewer:
+            raise NotAllowedError("Say who you are first: every vote bears a reviewer's name.")
+        if not self.may_vote:
+            raise NotAllowedError(f"{self.reviewer} is not on this review's team. Join it in the review's settings.")
+
     def may_settle(self, key: str) -> bool:
-        return rules.may_settle(self.review.team, self._listing(key), self.reviewer)
+        return rules.may_settle(self.review.team, self.listing(key), self.reviewer)
+
+    def may_cast(self, key: str) -> bool:
+        """Whether they may give a vote that is no last word."""
+        return self.may_vote and rules.is_open_to_votes(self.listing(key))
 
     def next(self, task: Task, phase: Phase = "abstract") -> ShownPaper | None:
         """The paper that the reviewer holds, or else the best one with a vote that nobody else has been handed."""
-        self._check_member()
+        self.check_member()
         now, work = self._runner.clock(), f"{task} {phase}"
         leases = self._leases.holders(self.review.id, work)
         held = [leases.pop(self.reviewer)[0]] if self.reviewer in leases else []
@@ -171,16 +210,33 @@ class Access:
         self._leases.release(self.review.id, work, self.reviewer)
         return None
 
-    def vote(self, ballot: Ballot) -> None:
-        """Return once it is durable. A vote counts even if its paper has since been handed to someone else."""
-        self._check_member()
-        listing = self._listing(ballot.key)
-        if ballot.decision == "undo":
-            self._undo(listing, ballot.phase)
-            return
-        vote = validate(Vote, ballot.model_dump(exclude={"key"}) | {"reviewer": self.reviewer})
-        rules.check_vote(self.review, listing, vote)
-        self._cast(listing, vote if vote.decision == "exclude" else vote.model_copy(update={"reason": ""}))
+    def vote(self, ballot: Ballot) -> bool:
+        """Return whether it is new, once it is durable. It counts even if its paper has been handed to someone else."""
+        self.check_member()
+        listing, reason = self.listing(ballot.key), ballot.reason if ballot.decision == "exclude" else ""
+        vote = validate(Vote, ballot.model_dump() | {"reviewer": self.reviewer, "reason": reason, "id": uuid4().hex})
+        if ballot.after is not None:
+            vote = vote.model_copy(update={"id": ballots.id_after(ballot.after, listing.key, vote)})
+            if ballots.is_repeat(listing, vote, ballot.after):
+                return False
+        if vote.decision == "undo":
+            self._undo(listing, vote)
+        else:
+            rules.check_vote(self.review, listing, vote)
+            self.cast([listing], vote)
+        return True
+
+    def cast(self, listings: Sequence[Listing], vote: Vote) -> None:
+        """Give each of these papers a vote that the rules allow."""
+        vote = vote.model_copy(update={"time": self._runner.clock(), "reviewer": self.reviewer})
+        decisions = [Decision(**vars(vote), review_id=self.review.id, paper=Paper(id=one.key)) for one in listings]
+        try:
+            self._runner.publish(decisions)
+        except UserError as error:  # a broker that stops answering may have taken them first
+            raise UnconfirmedError(f"The desk could not confirm that the vote was saved. {error}") from None
+        for listing in listings:
+            self.queue.expect(listing.key, cast_vote(self.review, listing.key, vote))
+        self.standing = self._look()
 
     def stop(self, first: datetime) -> Stop:
         """What to publish to set aside the unread papers of the batch that began to arrive at `first`."""
@@ -225,43 +281,25 @@ class Access:
             return int(listing.stage == "conflict" and rules.may_settle(self.review.team, listing, self.reviewer))
         if listing.stage == "unscreened":
             return rules.votes_needed(self.review.team, self.review.id, listing.key)
-        return int(listing.stage == "second_vote" and not self._own(standing(votes_of(listing, listing.phase))))
+        return int(ballots.awaits_vote_of(listing, self.reviewer, listing.phase))
 
     def _batch(self, first: datetime) -> Batch:
-        self._check_member()
+        self.check_member()
         for batch in self.progress().batches:
             if batch.first == first:
                 return batch
         raise NotFoundError("No batch began to arrive at that time. Look at the review's progress again.")
 
-    def _undo(self, listing: Listing, phase: Phase) -> None:
-        votes = votes_of(listing, phase)
+    def _undo(self, listing: Listing, undo: Vote) -> None:
+        votes = votes_of(listing, undo.phase)
         last, earlier = self._own(standing(votes)), self._own(standing(vote for vote in votes if not vote.settles))
         if last is None:
             return
         # Taking back a last word leaves the vote that came before it.
-        self._cast(listing, earlier.public() if last.settles and earlier else Vote(decision="undo", phase=phase))
-        work = f"{'settle' if last.settles else 'screen'} {phase}"
+        vote = earlier.public() if last.settles and earlier else Vote(decision="undo", phase=undo.phase)
+        self.cast([listing], vote.model_copy(update={"id": undo.id}))
+        work = f"{'settle' if last.settles else 'screen'} {undo.phase}"
         self._leases.grant(self.review.id, work, self.reviewer, listing.key, self._runner.clock() + LEASE)
-
-    def _cast(self, listing: Listing, vote: Vote) -> None:
-        vote = vote.model_copy(update={"id": uuid4().hex, "time": self._runner.clock(), "reviewer": self.reviewer})
-        self._runner.publish([Decision(**vars(vote), review_id=self.review.id, paper=Paper(id=listing.key))])
-        self.queue.expect(listing.key, cast_vote(self.review, listing.key, vote))
-        self.standing = self._look()
 
     def _own(self, votes: list[CastVote]) -> CastVote | None:
         return next((vote for vote in votes if vote.reviewer == self.reviewer), None)
-
-    def _listing(self, key: str) -> Listing:
-        if (listing := self.standing.listing(key)) is None:
-            raise NotFoundError(
-                f"This review lists no paper {key!r:.100}. It may have been merged, or its source removed."
-            )
-        return listing
-
-    def _check_member(self) -> None:
-        if not self.reviewer:
-            raise NotAllowedError("Say who you are first: every vote bears a reviewer's name.")
-        if not self.may_vote:
-            raise NotAllowedError(f"{self.reviewer} is not on this review's team. Join it in the review's settings.")

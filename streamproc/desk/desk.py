@@ -10,16 +10,19 @@ from typing import NamedTuple
 from streamproc.desk.access import Access
 from streamproc.desk.background_ranker import BackgroundRanker
 from streamproc.desk.queue import Queue
+from streamproc.desk.search import PaperSearch
 from streamproc.desk.standing import Duty
 from streamproc.events.entries import ReviewState
 from streamproc.events.inbox import Stopped
 from streamproc.events.outputs import Alert
 from streamproc.events.topics import Topic
 from streamproc.operations.waiting import await_arrival
+from streamproc.review.filters import PaperFilter
 from streamproc.runners.opening import open_runner
 from streamproc.runners.runner import Runner
 from streamproc.settings import Settings
 from streamproc.store.leases import Leases
+from streamproc.store.search_index import drop_other_indexes
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,7 @@ class Desk:
         self._leases = Leases(settings.home / "leases.sqlite")
         self._queues: dict[str, Queue] = {}
         self._rankers: dict[str, BackgroundRanker] = {}
+        self._searches: dict[str, PaperSearch] = {}
         self._starting_ranker = Lock()
         self._closing = Event()
         self._idle[0].catch_up()
@@ -102,6 +106,14 @@ class Desk:
                 summary = ReviewSummary(review, standing.counts.overall(), standing.duties(), heard)
             yield summary
 
+    def find(self, review_id: str, viewer: str, wanted: PaperFilter) -> list[str]:
+        """The keys of the papers that fit. The first search for words reads all of a review's papers."""
+        with self.access(review_id, viewer) as access:
+            review, viewer, ahead = access.review, access.reviewer, access.standing.ahead()
+        search = self._searches.setdefault(review.id, PaperSearch(self.settings.home))
+        with self.runner() as runner:
+            return search.keys(runner.store, review, wanted, viewer, ahead)
+
     def papers_on_the_way(self) -> bool:
         with self.runner() as runner:
             return runner.lag()[Topic.PAPERS] > 0
@@ -123,6 +135,7 @@ class Desk:
             try:
                 with self.runner() as runner:
                     runner.catch_up()
+                    drop_other_indexes(self.settings.home, runner.store.ledgers.reviews)  # of reviews deleted elsewhere
             except Exception as error:  # a vote that cannot be published says so itself
                 log.error("The desk cannot catch up, and will try again: %s", error)
                 self._closing.wait(_RETRY_SECONDS)

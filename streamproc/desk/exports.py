@@ -7,12 +7,20 @@ from streamproc.events.decision import Phase, Vote
 from streamproc.events.entries import Listing
 from streamproc.events.paper import Paper
 from streamproc.formats.writing import PaperRow
+from streamproc.review.marks import address_of, tags_of
 from streamproc.review.stages import FINAL
 from streamproc.review.team import history_shown, votes_shown
+from streamproc.store.ledgers import Ledgers
+from streamproc.wording import NOTICE_NAMES
 
 
 def export_rows(
-    listed: Iterable[tuple[Listing, Paper]], viewer: str, *, with_scores: bool = True, has_audit: bool = False
+    ledgers: Ledgers,
+    listed: Iterable[tuple[Listing, Paper]],
+    viewer: str,
+    *,
+    with_scores: bool = True,
+    has_audit: bool = False,
 ) -> Iterator[PaperRow]:
     """Models learn from blind votes, so scores are for a viewer from whom none is hidden.
 
@@ -30,6 +38,9 @@ def export_rows(
             "model_version": score and score.model_version,
             "stage": listing.stage,
             "phase": listing.phase,
+            "warnings": "; ".join(dict.fromkeys(NOTICE_NAMES[one.kind] for one in ledgers.notices_on(listing))) or None,
+            "team_tags": tags_of(listing) or None,
+            "full_text_link": address_of(listing) or None,
             "earlier_notes": "\n".join(map(_with_its_vote, earlier)) or None,
         }
         yield paper, [vote.public() for vote in votes], columns

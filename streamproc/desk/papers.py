@@ -18,7 +18,7 @@ from streamproc.review.team import check_vote
 from streamproc.runners.runner import Runner
 from streamproc.stages.records import papers_in
 from streamproc.stages.release import names_of
-from streamproc.store.ledgers import Ledgers, Listed
+from streamproc.store.ledgers import Listed
 
 
 class Explanation(Event):
@@ -60,16 +60,6 @@ def listed(runner: Runner, review_id: str, name: str) -> Listed:
     if found is None:
         raise UserError(f"Review {review_id!r} lists no paper {name!r}. `streamproc recommendations` shows the ids.")
     return found
-
-
-def titled(ledgers: Ledgers, review_id: str, words: str) -> Iterator[str]:
-    """The keys of the papers whose title, authors and year hold all of these words."""
-    wanted = words.casefold().split()
-    for listing in ledgers.listings(review_id):
-        paper = ledgers.paper(listing.text)
-        text = " ".join((paper.title, *paper.authors, str(paper.year or ""))).casefold()
-        if all(word in text for word in wanted):
-            yield listing.key
 
 
 def decide(runner: Runner, review_id: str, name: str, **vote: Any) -> Listed | None:
@@ -120,10 +110,10 @@ def unmerge(runner: Runner, review_id: str, name: str, copy: int) -> None:
 def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     """`name` may also be the paper's title."""
     if found := look_up(runner, review_id, name):
-        return _from_ledger(found)
+        return explain_listed(found)
     paper = _retained(runner, review_id, name)
     if paper and (found := runner.store.ledgers.find(review_id, paper)):
-        return _from_ledger(found)
+        return explain_listed(found)
     if kept := _near_miss(runner, review_id, name, paper):
         return kept
     score = _rescore(runner, review_id, paper) if paper else None
@@ -161,7 +151,7 @@ def _meanings(name: str) -> Iterator[Paper]:
         yield Paper(pmid=name)
 
 
-def _from_ledger(found: Listed) -> Explanation:
+def explain_listed(found: Listed) -> Explanation:
     listing = found.listing
     scored = f": it scored {_against(listing.score)}" if listing.score else ""
     day = f"{listing.added:%Y-%m-%d}"

@@ -13,6 +13,7 @@ from streamproc.feeds.managing import list_feeds, remove_feed
 from streamproc.imports.sources import add_review
 from streamproc.operations.waiting import await_arrival
 from streamproc.runners.runner import Runner
+from streamproc.store.search_index import drop_other_indexes
 
 
 def describe_review(review_id: str, **fields: Any) -> Review:
@@ -51,3 +52,5 @@ def delete_review(runner: Runner, review_id: str) -> None:
     own = [one for one in runner.store.all_documents() if one.key.startswith(f"{review.id}/")]
     runner.publish(one.model_copy(update={"body": None}) for one in own if one.kind != FeedMarks.KIND)
     runner.publish([ReviewDeleted(review_id=review.id)])
+    others = [other for other in runner.store.ledgers.reviews() if other.id != review.id]
+    drop_other_indexes(runner.settings.home, lambda: others)

@@ -52,6 +52,10 @@ class Standing:
     def in_transit(self) -> list[str]:
         return list(self._ahead)
 
+    def ahead(self) -> list[Listing]:
+        """The papers with votes in transit, as they will be."""
+        return [expected for _, expected in self._ahead.values()]
+
     def at(self, phase: Phase, stage: Stage) -> Iterator[Listing]:
         """Best score first."""
         keys = (key for key in self._store.queues.best_first(self.review.id, phase, stage) if key not in self._ahead)

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, Field
 
 from streamproc.events.decision import IMPORTED, Phase, Vote
 from streamproc.events.inbox import Arrived, Document, ReviewDeleted, Score
+from streamproc.events.mark import Mark
 from streamproc.events.model import ModelSettings, Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
@@ -145,6 +146,8 @@ class Listing(Event):
     """How it reached the queue from below the threshold, if it did: in the audit sample, or as a chosen near miss."""
     votes: tuple[CastVote, ...] = ()
     """All that were ever cast, in order of arrival."""
+    marks: tuple[Mark, ...] = ()
+    """All that were ever made, oldest first."""
     set_aside: bool = False
     recheck: int = 0
     """If a removed source helped to train the model that sent it, the revision whose model must score it again."""

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field
 
 from streamproc.events.decision import Decision
+from streamproc.events.mark import Marked
 from streamproc.events.model import Reasons
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
@@ -243,6 +244,7 @@ ReviewItem = (
     | Decided
     | Rescored
     | Enriched
+    | Marked
     | Merge
     | Distinct
     | Unmerge

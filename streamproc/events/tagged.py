@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 
 from streamproc.events import entries, inbox, study
+from streamproc.events.mark import Marked
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.events.team import Stop
@@ -21,6 +22,7 @@ KINDS: dict[str, type[Event]] = {
     "enriched": inbox.Enriched,
     "listing": entries.Listing,
     "looked-back": inbox.LookedBack,
+    "marked": Marked,
     "merge": inbox.Merge,
     "distinct": inbox.Distinct,
     "method": entries.DatedMethod,

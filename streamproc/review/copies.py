@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from streamproc.events.entries import CastVote, Copy, Listing
 from streamproc.events.inbox import Distinct, Merge, Unmerge
+from streamproc.events.mark import Mark
 from streamproc.events.paper import Paper
 from streamproc.events.source import OTHER
 from streamproc.events.wire import MAX_EVENT_BYTES, digest, encode
@@ -20,7 +21,7 @@ MAX_LINKS = 20
 LEFT_BEHIND = "left behind"
 """The `upload` of the copy that stands for a paper whose sources were all removed after someone had voted on it."""
 
-_Part = TypeVar("_Part", Copy, CastVote)
+_Part = TypeVar("_Part", Copy, CastVote, Mark)
 
 
 def add_listing(entry: Entry, review_id: str, new: Incoming, found: Found, **fields: Any) -> None:
@@ -85,6 +86,7 @@ def merge(entry: Entry, item: Merge) -> None:
         "text": entry.keep(Incoming(_merged(entry.paper(kept.text), entry.paper(duplicate.text)))),
         "copies": (*kept.copies, *_marked(copies, duplicate.key)),
         "votes": pooled(kept.votes, _marked(duplicate.votes, duplicate.key)),
+        "marks": in_order((*kept.marks, *_marked(duplicate.marks, duplicate.key))),
         "set_aside": kept.set_aside and duplicate.set_aside,
         "related": tuple(key for key in kept.related if key != duplicate.key),
     }
@@ -129,6 +131,7 @@ def unmerge(entry: Entry, item: Unmerge) -> None:
         "text": entry.keep(text_from(entry, staying, listing.key)),
         "copies": _counted(staying),
         "votes": tuple(vote for vote in votes if not former_key or vote.merged_from != former_key),
+        "marks": tuple(mark for mark in listing.marks if not former_key or mark.merged_from != former_key),
     }
     entry.write(listing.model_copy(update=fields), listing)
 
@@ -141,6 +144,7 @@ def unmerge(entry: Entry, item: Unmerge) -> None:
         Found(None, entry.listing(item.review_id, paper.paper.id) is not None, doubtful=doubts),
         copies=_counted(_marked(parted, "")),
         votes=_marked([vote for vote in votes if former_key and vote.merged_from == former_key], ""),
+        marks=_marked([mark for mark in listing.marks if former_key and mark.merged_from == former_key], ""),
     )
 
 

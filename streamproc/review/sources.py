@@ -137,6 +137,7 @@ def _withdraw(entry: Entry, source: Source, listing: Listing) -> None:
     part = {
         "copies": tuple(copy for copy in listing.copies if copy.source == source.id),
         "votes": tuple(vote for vote in listing.votes if vote.source == source.id),
+        "marks": (),
     }
     entry.put(Withdrawn(source_id=source.id, listing=listing.model_copy(update=part), stayed_with=copies[0].text))
     fields |= {"copies": tuple(copies), "text": entry.keep(text_from(entry, copies, listing.key))}
@@ -166,7 +167,7 @@ def _return(entry: Entry, withdrawn: Withdrawn) -> None:
         if not part.copies:  # only its votes were this source's, and its own source has been removed since
             return
         found = Found(None, entry.listing(part.review_id, part.key) is not None, found.related, found.doubtful)
-        kept = ("copies", "votes", "added", "score", "set_aside", "alerted")
+        kept = ("copies", "votes", "marks", "added", "score", "set_aside", "alerted")
         text = text_from(entry, part.copies, part.key) if withdrawn.stayed_with else paper
         add_listing(entry, part.review_id, text, found, **{name: getattr(part, name) for name in kept})
         entry.flush()
@@ -178,6 +179,7 @@ def _return(entry: Entry, withdrawn: Withdrawn) -> None:
         "copies": copies,
         "text": entry.keep(text_from(entry, copies, home.key)),
         "votes": in_order((*part.votes, *home.votes)),
+        "marks": in_order((*part.marks, *home.marks)),
         "added": min(part.added, home.added),
     }
     entry.write(home.model_copy(update=fields), home)

@@ -35,6 +35,10 @@ class StageCounts(Counter[tuple[Phase, Stage]]):
     def awaiting(self) -> int:
         return sum(self["abstract", stage] for stage in AWAITING)
 
+    @property
+    def conflicts(self) -> int:
+        return self["abstract", "conflict"] + self["full-text", "conflict"]
+
 
 def staged(listing: Listing, method: Method) -> Listing:
     """The listing, with the fields that follow from its copies and votes worked out."""
@@ -53,6 +57,13 @@ def staged(listing: Listing, method: Method) -> Listing:
     else:
         fields["stage"] = "set_aside" if listing.set_aside else "unscreened"
     return listing if fields.items() <= listing.__dict__.items() else listing.model_copy(update=fields)
+
+
+def stage_in(listing: Listing, phase: Phase) -> Stage:
+    """A full text keeps its votes while the paper is back at its abstract, or the second phase is turned off."""
+    if phase == "abstract" or phase == listing.phase:
+        return listing.stage if phase == listing.phase else "included"
+    return _stage_by(votes_of(listing, phase), came_decided=False)[0]
 
 
 def abstract_stage(phase: Phase, stage: Stage) -> Stage:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from streamproc.events.decision import Phase
-from streamproc.events.entries import Label, Listing, Stage
+from streamproc.events.entries import CastVote, Label, Listing, Stage
+from streamproc.events.mark import BULK
 from streamproc.review.agreement import Agreement, agreement, blind_pair
 from streamproc.review.votes import reason_for, standing, votes_of
 
@@ -16,7 +17,7 @@ class PaperSummary(NamedTuple):
     stage: Stage
     added: float
     is_pooled: bool
-    """Whether the stopping test counts it: it reached the queue, is no audit paper, and no file brought its votes."""
+    """Whether the stopping test counts it: it reached the queue, is no audit paper, and was voted on singly, here."""
     is_audit: bool = False
     label: Label | None = None
     reason: str = ""
@@ -35,14 +36,14 @@ def summary_of(listing: Listing) -> PaperSummary:
     if not listing.votes:
         return PaperSummary(key, phase, stage, added, stage != "filtered" and not is_audit, is_audit)
     votes = votes_of(listing, "abstract")
-    cast_here = [vote.time.timestamp() for vote in votes if not vote.source]
+    cast_here = [vote.time.timestamp() for vote in votes if not _was_given_unread(vote)]
     pair = blind_pair(listing, "abstract")
     return PaperSummary(
         key,
         phase,
         stage,
         added,
-        is_pooled=not (listing.previous or is_audit or any(vote.source for vote in standing(votes))),
+        is_pooled=not (listing.previous or is_audit or any(map(_was_given_unread, standing(votes)))),
         is_audit=is_audit,
         label=listing.label,
         reason=reason_for(listing) if listing.label == "excluded" else "",
@@ -50,6 +51,11 @@ def summary_of(listing: Listing) -> PaperSummary:
         voter=standing(votes_of(listing, phase))[0].reviewer if stage == "second_vote" else None,
         pair=" ".join(pair) if pair else None,
     )
+
+
+def _was_given_unread(vote: CastVote) -> bool:
+    """Whether it came in a file or in bulk, and so says nothing of the order of reading."""
+    return bool(vote.source) or vote.id.startswith(BULK)
 
 
 def agreement_of(papers: Iterable[PaperSummary]) -> Agreement:

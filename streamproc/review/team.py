@@ -9,7 +9,7 @@ from streamproc.events.inbox import TeamChanged
 from streamproc.events.team import MAX_PHRASES, Team
 from streamproc.events.wire import digest
 from streamproc.identity.spelling import words
-from streamproc.review.stages import abstract_stage
+from streamproc.review.stages import abstract_stage, stage_in
 from streamproc.review.votes import standing, voters_in, votes_of
 
 _LETTERS_FOR_A_SLIP = 4
@@ -50,6 +50,11 @@ def may_settle(team: Team, listing: Listing, reviewer: str) -> bool:
     return not (was_disputed and reviewer in voters and (has_third or settled_by_third))
 
 
+def is_open_to_votes(listing: Listing) -> bool:
+    """A paper that is in conflict, or that a last word has settled, takes only a last word."""
+    return listing.stage != "conflict" and not is_settled(listing)
+
+
 def check_vote(review: ReviewState, listing: Listing, vote: Vote) -> None:
     """Refuse a vote that would not count as its reviewer expects."""
     if vote.phase == "full-text" and not review.full_text:
@@ -67,16 +72,15 @@ def check_vote(review: ReviewState, listing: Listing, vote: Vote) -> None:
 
 def is_blind(listing: Listing, phase: Phase) -> bool:
     """Whether each vote of this phase is hidden from all but its own reviewer. A withdrawn one would tell as much."""
-    if phase != listing.phase:
-        return False
-    was_withdrawn = listing.stage == "unscreened" and any(vote.needed > 1 for vote in votes_of(listing, phase))
-    return listing.stage == "second_vote" or was_withdrawn
+    stage = stage_in(listing, phase)
+    was_withdrawn = stage == "unscreened" and any(vote.needed > 1 for vote in votes_of(listing, phase))
+    return stage == "second_vote" or was_withdrawn
 
 
 def history_shown(listing: Listing, viewer: str) -> list[CastVote]:
     """Every vote that was ever cast and that the viewer may see, oldest first."""
-    hidden = listing.phase if is_blind(listing, listing.phase) else None
-    shown = (vote for vote in listing.votes if vote.phase != hidden or (viewer and vote.reviewer == viewer))
+    hidden = [phase for phase in {vote.phase for vote in listing.votes} if is_blind(listing, phase)]
+    shown = (vote for vote in listing.votes if vote.phase not in hidden or (viewer and vote.reviewer == viewer))
     return sorted(shown, key=lambda vote: vote.time)
 
 

@@ -69,11 +69,13 @@ def deciding(votes: Sequence[V], voters: Iterable[str] = ()) -> Sequence[V]:
     """Of the standing votes, the one that settled a conflict, or else all of them.
 
     The word of a third reviewer outranks that of the `voters`, who cast the votes that were in dispute.
+    A maybe is no last word, so it gives way to anyone's later one.
     """
     if not (settling := [vote for vote in votes if vote.settles]):
         return votes
     disputants = set(voters)
-    return [vote for vote in settling if vote.reviewer not in disputants][-1:] or settling[-1:]
+    of_a_third = [vote for vote in settling if vote.reviewer not in disputants][-1:]
+    return [vote for vote in of_a_third if vote.decision != "maybe"] or settling[-1:]
 
 
 def voters_in(votes: Iterable[Vote]) -> Iterator[str]:

@@ -32,13 +32,14 @@ from streamproc.events.inbox import (
     Unmerge,
     Upgraded,
 )
+from streamproc.events.mark import Marked
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice
 from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.tagged import tag, untag
 from streamproc.events.wire import STORAGE_VERSION, digest
 from streamproc.identity.notices import notice_handles
-from streamproc.review import arrivals, copies, method, sources, studies
+from streamproc.review import arrivals, copies, marks, method, sources, studies
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Incoming, find
 from streamproc.review.records import RecordName
@@ -192,6 +193,7 @@ _HANDLERS: dict[type, Callable[[Entry, Any], None]] = {
     Decided: _decide,
     Rescored: arrivals.rescore,
     Enriched: arrivals.enrich,
+    Marked: marks.put_mark,
     Merge: copies.merge,
     Distinct: copies.set_distinct,
     Unmerge: copies.unmerge,

@@ -44,6 +44,29 @@ CREATE TABLE own_votes (
     review TEXT, key TEXT, phase TEXT, reviewer TEXT, time REAL NOT NULL, PRIMARY KEY (review, key, phase, reviewer)
 ) WITHOUT ROWID;
 CREATE INDEX own_votes_by_reviewer ON own_votes (review, reviewer, phase, time);
+CREATE TABLE tags (review TEXT, key TEXT, folded TEXT, tag TEXT NOT NULL, PRIMARY KEY (review, key, folded)) WITHOUT ROWID;
+-- The votes and tags that were given in bulk and that stand, so that each action can be taken back.
+CREATE TABLE bulk_changes (
+    review TEXT, key TEXT, action TEXT, reviewer TEXT NOT NULL, time REAL NOT NULL, PRIMARY KEY (review, key, action)
+) WITHOUT ROWID;
+-- Kept by the triggers below. `text_changes` only rises, so its sum tells the search index whether it has work to do.
+CREATE TABLE stage_counts (
+    review TEXT, phase TEXT, stage TEXT, papers INTEGER NOT NULL, text_changes INTEGER NOT NULL,
+    PRIMARY KEY (review, phase, stage)
+) WITHOUT ROWID;
+CREATE TRIGGER count_added AFTER INSERT ON listings BEGIN
+    INSERT INTO stage_counts VALUES (new.review, new.phase, new.stage, 1, 1)
+    ON CONFLICT DO UPDATE SET papers = papers + 1, text_changes = text_changes + 1;
+END;
+CREATE TRIGGER count_changed AFTER UPDATE ON listings BEGIN
+    UPDATE stage_counts SET papers = papers - 1 WHERE (review, phase, stage) = (old.review, old.phase, old.stage);
+    INSERT INTO stage_counts VALUES (new.review, new.phase, new.stage, 1, new.text != old.text)
+    ON CONFLICT DO UPDATE SET papers = papers + 1, text_changes = text_changes + excluded.text_changes;
+END;
+CREATE TRIGGER count_removed AFTER DELETE ON listings BEGIN
+    UPDATE stage_counts SET papers = papers - 1, text_changes = text_changes + 1
+    WHERE (review, phase, stage) = (old.review, old.phase, old.stage);
+END;
 CREATE TABLE withdrawn (review TEXT NOT NULL, source TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (review, source, key));
 ALTER TABLE parked ADD COLUMN source TEXT NOT NULL DEFAULT '';
 CREATE TABLE notices (part INTEGER NOT NULL, handle INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (part, handle, body));

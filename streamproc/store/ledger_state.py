@@ -25,6 +25,7 @@ from streamproc.events.entries import (
     Withdrawn,
 )
 from streamproc.events.inbox import Arrived, Document, ReviewDeleted
+from streamproc.events.mark import BULK
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.events.study import StudyLink
@@ -33,12 +34,14 @@ from streamproc.events.team import Stop
 from streamproc.events.wire import decode, digest, encode
 from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint
 from streamproc.identity.notices import notice_handles
+from streamproc.review.ballots import bulk_changes
+from streamproc.review.marks import tags_of
 from streamproc.review.state import HeldCopy
 from streamproc.review.summary import PaperSummary, summary_of
 from streamproc.review.votes import standing, votes_of
 from streamproc.store.database import Database
 
-REVIEW_TABLES = ("details", "listings", "copies", "own_votes", "withdrawn", "parked")
+REVIEW_TABLES = ("details", "listings", "copies", "own_votes", "tags", "bulk_changes", "withdrawn", "parked")
 """Those whose rows each belong to one review, which their column `review` names."""
 
 _HELD = """
@@ -68,6 +71,10 @@ def review_from(body: bytes) -> ReviewState:
 def as_json(values: Sequence[int] | Sequence[str]) -> str:
     """For `json_each`, by which a query takes a list."""
     return orjson.dumps(values).decode()
+
+
+def _is_marked_or_in_bulk(listing: Listing) -> bool:
+    return bool(listing.marks) or any(vote.id.startswith(BULK) for vote in listing.votes)
 
 
 class StoredLedgers:
@@ -212,12 +219,20 @@ class StoredLedgers:
             votes = (vote for phase in get_args(Phase) for vote in standing(votes_of(listing, phase)))
             rows = [(*place, vote.phase, vote.reviewer, vote.time.timestamp()) for vote in votes if not vote.source]
             self._db.executemany("INSERT INTO own_votes VALUES (?, ?, ?, ?, ?)", rows)
+        if _is_marked_or_in_bulk(listing):
+            tags = [(*place, tag.casefold(), tag) for tag in tags_of(listing)]
+            self._db.executemany("INSERT INTO tags VALUES (?, ?, ?, ?)", tags)
+            changes = [(*place, *change) for change in bulk_changes(listing)]
+            self._db.executemany("INSERT OR IGNORE INTO bulk_changes VALUES (?, ?, ?, ?, ?)", changes)
 
     def _unindex(self, review_id: str, key: str) -> None:
         listing = self.listing(review_id, key)
         rows = [(self._text_id(text), review_id, key) for text in listing.texts] if listing else []
         self._db.executemany("DELETE FROM copies WHERE text = ? AND review = ? AND key = ?", rows)
         self._db.execute("DELETE FROM own_votes WHERE review = ? AND key = ?", (review_id, key))
+        if listing and _is_marked_or_in_bulk(listing):
+            for table in ("tags", "bulk_changes"):
+                self._db.execute(f"DELETE FROM {table} WHERE review = ? AND key = ?", (review_id, key))
 
     def _put_detail(self, detail: Source | Stop | DatedMethod | StudyLink | NearMiss) -> None:
         match detail:
@@ -270,7 +285,7 @@ class StoredLedgers:
         """With `secure_delete`, SQLite overwrites what it frees."""
         execute, usual = self._db.execute, self._db.value("PRAGMA secure_delete")
         execute("PRAGMA secure_delete = ON")
-        for table in REVIEW_TABLES:
+        for table in (*REVIEW_TABLES, "stage_counts"):
             execute(f"DELETE FROM {table} WHERE review = ?", (review_id,))
         execute("DELETE FROM alerts WHERE json_extract(CAST(body AS TEXT), '$.review_id') = ?", (review_id,))
         execute(UNUSED_TEXTS)

@@ -10,11 +10,12 @@ from streamproc.errors import NoSuchReviewError, UserError
 from streamproc.events.decision import Phase
 from streamproc.events.entries import DatedMethod, Label, Listing, NearMiss, Parked, ReviewState, Stage
 from streamproc.events.inbox import Arrived
-from streamproc.events.paper import Paper
+from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
 from streamproc.events.team import Stop
 from streamproc.events.wire import STORAGE_VERSION, E, decode
 from streamproc.review.finding import Incoming, find
+from streamproc.review.notices import standing_notices
 from streamproc.review.sources import standing_source
 from streamproc.review.stages import StageCounts, is_kept
 from streamproc.review.studies import Studies, find_studies
@@ -94,9 +95,9 @@ class Ledgers:
 
     def stage_counts(self, review_id: str | None = None) -> defaultdict[str, StageCounts]:
         """By review: of one, or of all."""
-        where, named = ("WHERE review = ?", (review_id,)) if review_id is not None else ("", ())
+        where, named = ("AND review = ?", (review_id,)) if review_id is not None else ("", ())
         counts: defaultdict[str, StageCounts] = defaultdict(StageCounts)
-        query = f"SELECT review, phase, stage, count(*) FROM listings {where} GROUP BY 1, 2, 3"
+        query = f"SELECT review, phase, stage, papers FROM stage_counts WHERE papers > 0 {where}"
         for review, phase, stage, count in self._db.execute(query, named):
             counts[review][phase, stage] = count
         return counts
@@ -107,6 +108,10 @@ class Ledgers:
         """The review's listing of this paper, under whatever id it came."""
         listing = find(self._state, review_id, Incoming(paper)).listing
         return Listed(listing, self.paper(listing.text)) if listing else None
+
+    def notices_on(self, listing: Listing) -> list[Notice]:
+        """Those that stand, whether or not the paper is included."""
+        return standing_notices(self._state, listing)
 
     def holding(self, review_ids: Sequence[str], handles: Sequence[int]) -> list[Listing]:
         """The listings that have a copy with one of these handles."""

@@ -17,6 +17,7 @@ from streamproc.store.database import Database
 from streamproc.store.job_records import JobRecords
 from streamproc.store.ledger_state import StoredLedgers
 from streamproc.store.ledgers import Ledgers
+from streamproc.store.lookups import Lookups
 from streamproc.store.migration import migrate
 from streamproc.store.models import Models
 from streamproc.store.queues import Queues
@@ -34,6 +35,7 @@ class Store:
         migrate(self.db, path)
         self.ledgers = Ledgers(self.db)
         self.queues = Queues(self.db)
+        self.lookups = Lookups(self.db)
         self.models = Models(self.db)
         self.background = StoredSample(self.db)
         self.jobs = JobRecords(self.db)

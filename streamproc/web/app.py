@@ -13,7 +13,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from streamproc.desk.desk import Desk
-from streamproc.errors import ConflictError, NotAllowedError, NotFoundError, UserError
+from streamproc.errors import ConflictError, NotAllowedError, NotFoundError, UnconfirmedError, UserError
 from streamproc.events.wire import InvalidEventError, describe
 from streamproc.jobs import pages as jobs
 from streamproc.web import api
@@ -24,6 +24,7 @@ from streamproc.web.pages import (
     imports,
     new_review,
     overview,
+    paper_details,
     papers,
     progress,
     report,
@@ -45,6 +46,7 @@ _PAGES = (
     new_review,
     progress,
     screening,
+    paper_details,
     papers,
     imports,
     sources,
@@ -59,6 +61,7 @@ _STATUSES: dict[type, int] = {
     NotFoundError: 404,
     ConflictError: 409,
     ThrottledError: 429,
+    UnconfirmedError: 503,
 }
 _MEDIA_TYPES = {".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
 

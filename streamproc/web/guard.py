@@ -21,7 +21,7 @@ _UPLOAD = re.compile(r"(/api)?/reviews/[^/]+/(imports|sources/[^/]+/replace)")
 _RELAYED = re.compile(r"forwarded|x-forwarded-.+|x-real-ip|via")
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",

@@ -7,9 +7,10 @@ from urllib.parse import quote, urlencode
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from streamproc.events.feed import SERVICE_NAMES
+from streamproc.events.mark import BULK, is_web_address
 from streamproc.events.wire import digest
 from streamproc.web.highlighting import paragraphs
-from streamproc.wording import counted
+from streamproc.wording import NOTICE_NAMES, counted
 
 STATIC = Path(__file__).with_name("static")
 
@@ -24,6 +25,9 @@ STAGE_NAMES = {
     "not_retrieved": "Not retrieved",
     "filtered": "Filtered",
 }
+
+
+STUDY_STATUSES = {"assessed": "As its papers are decided", "ongoing": "Ongoing", "awaiting": "Awaiting classification"}
 
 
 def review_url(review_id: str, page: str = "", /, **query: object) -> str:
@@ -47,11 +51,14 @@ _templates = Environment(
 )
 _templates.globals |= {"review_url": review_url, "static_url": _static_url, "stage_names": STAGE_NAMES}
 _templates.globals["service_names"] = SERVICE_NAMES
+_templates.globals |= {"study_statuses": STUDY_STATUSES, "notice_names": NOTICE_NAMES}
+_templates.tests |= {"web_address": is_web_address, "in_bulk": lambda vote: vote.id.startswith(BULK)}
 _templates.filters |= {
     "n": "{:,}".format,
     "day": "{0.day} {0:%b %Y}".format,
     "counted": counted,
     "paragraphs": paragraphs,
+    "paired": lambda values, names=None: zip(values, values if names is None else names, strict=True),
 }
 
 

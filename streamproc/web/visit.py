@@ -135,7 +135,8 @@ def sign_in_first(request: Request) -> Response:
     if _is_api(request):
         return failure(request, 401, "Sign in with POST /api/session, and send its token as a Bearer token.")
     if request.method != "GET":
-        return failure(request, 401, "You have been signed out, so that was not saved. Sign in, and do it again.")
+        doubt = "If you had sent it before, it may have been saved then."
+        return failure(request, 401, f"You have been signed out, so that was not done just now. {doubt} Sign in again.")
     then = b"?".join(filter(None, (request.scope["raw_path"], request.scope["query_string"])))
     return redirect(f"/sign-in?{urlencode({'then': then})}")
 

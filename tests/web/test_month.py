@@ -68,6 +68,7 @@ def click(page, name):
 
 
 def press(page, key):
+    page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")  # as if it had been read
     with page.expect_navigation():
         page.keyboard.press(key)
 

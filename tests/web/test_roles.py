@@ -40,7 +40,21 @@ DECLARED = {
     "reviewer": """
         GET R/screen
         GET R/settle
+        GET R/full-text
         POST R/votes
+        POST R/marks
+        POST R/merge
+        POST R/split
+        POST R/study
+        POST R/study/link
+        POST R/study/unlink
+        POST R/bulk
+        POST R/bulk/take-back
+        POST /apiR/marks
+        POST /apiR/merge
+        POST /apiR/split
+        POST /apiR/bulk
+        DELETE /apiR/bulk/{action_id}
         POST R/stop
         POST R/duplicates
         POST /apiR/duplicates

@@ -2,7 +2,18 @@
 
 from fastapi import APIRouter
 
-from streamproc.web.api import duplicates, feeds, progress, reports, reviews, screening, session, sources, studies
+from streamproc.web.api import (
+    duplicates,
+    feeds,
+    papers,
+    progress,
+    reports,
+    reviews,
+    screening,
+    session,
+    sources,
+    studies,
+)
 
 router = APIRouter()
 for subject in (
@@ -11,6 +22,7 @@ for subject in (
     progress,
     sources,
     screening,
+    papers,
     reports,
     studies,
     duplicates,

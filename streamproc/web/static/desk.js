@@ -1,14 +1,14 @@
 // Conveniences only: every page works without this file.
 
-let leaving = false;
-addEventListener("pageshow", () => (leaving = false));
+const SLIP_MS = 1_000;
 
-// A second press before the next page arrives would otherwise overrule the vote just cast.
+let sentAt = -Infinity;
+
+// A second press this soon is a slip. A later one is meant, as when the first request hangs or was stopped.
 addEventListener("submit", (event) => {
-  if (event.target.method !== "post") return;
-  if (leaving) return event.preventDefault();
-  leaving = true;
-  setTimeout(() => (leaving = false), 10_000); // the visitor may have cancelled the request
+  if (event.target.matches("[data-vote]")) return; // votes.js sends these
+  if (event.target.method === "post" && performance.now() - sentAt < SLIP_MS) return event.preventDefault();
+  sentAt = performance.now();
   if (event.submitter?.dataset.busy) event.submitter.textContent = event.submitter.dataset.busy;
 });
 
@@ -21,8 +21,21 @@ addEventListener("keydown", (event) => {
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key.toUpperCase())}"]`);
   if (!control) return;
   event.preventDefault();
-  control.matches("textarea") ? control.focus() : control.click();
+  if (control.matches("textarea")) {
+    control.focus();
+    control.setSelectionRange(control.value.length, control.value.length);
+  } else if (!control.getAnimations().length) {
+    control.click(); // desk.css makes a new page's buttons ignore clicks for a moment, and keys follow suit
+  }
 });
+
+const tickAll = document.querySelector("[data-tick-all]");
+if (tickAll) {
+  tickAll.parentElement.hidden = false;
+  tickAll.addEventListener("change", () => {
+    for (const box of tickAll.form.querySelectorAll("[name=keys]")) box.checked = tickAll.checked;
+  });
+}
 
 // The whole page takes a drop, since a near miss would open the file instead. A second drop adds to the first.
 const picker = document.querySelector(".drop input");
@@ -40,6 +53,8 @@ if (picker) {
   });
 }
 
-if (document.querySelector("[data-reload]") && document.querySelector(".empty")) {
-  setTimeout(() => location.reload(), 1500);
+function reloadWhilePapersArrive() {
+  if (document.querySelector("[data-reload]") && document.querySelector(".empty")) setTimeout(() => location.reload(), 1500);
 }
+reloadWhilePapersArrive();
+addEventListener("pagereplaced", reloadWhilePapersArrive);
