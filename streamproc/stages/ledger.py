@@ -35,6 +35,7 @@ from streamproc.events.inbox import (
 from streamproc.events.mark import Marked
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice
+from streamproc.events.source import STREAM
 from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.tagged import tag, untag
 from streamproc.events.wire import STORAGE_VERSION, digest
@@ -129,6 +130,8 @@ def _decide(entry: Entry, item: Decided) -> None:
 def _revise(entry: Entry, item: Revised) -> None:
     method.revise(entry, item)
     review = entry.existing(item.review_id)
+    if item.review.follow and review.follow and (stream := entry.source(review.id, STREAM)) and stream.removed:
+        sources.change_source(entry, SourceChanged(review_id=review.id, source_id=STREAM, removed=False))
     if not (review.importing or review.deleted):
         _unpark(entry, review.id)
 

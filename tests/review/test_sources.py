@@ -236,6 +236,8 @@ def test_the_stream_counts_each_paper_once_and_only_while_the_review_follows(sit
     assert found(site) == (29, 0)
     site.do("source", "remove", "r", "stream")
     assert (site.queue("r"), found(site)) == ({}, (0, 0))
+    site.do("review", "set", "r", "--follow")
+    assert ("j1" in site.queue("r"), found(site)) == (True, (33, 0))
 
 
 def test_a_deleted_review_leaves_nothing_to_one_of_the_same_name(site):
