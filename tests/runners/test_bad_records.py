@@ -18,6 +18,11 @@ PAPER = {
     "abstract": "Made-up words",
     "doi": "10.5555/made-up",
     "year": 2020,
+    "pmid": "1",
+    "pages": "1-9",
+    "volume": "2",
+    "journal": "Made up",
+    "references": ["10.5555/cited"],
     "authors": ["Doe, J"],
     "identifiers": {"nct": "NCT09000001"},
     "notices": [{"kind": "correction", "doi": "10.5555/other"}],
@@ -28,9 +33,9 @@ GOOD = {
     "papers": PAPER,
     "decisions": VOTE,
     "reviews": {"id": "r", "title": "T", "included": [PAPER], "decisions": [VOTE], "settings": {"recall_target": 0.9}},
-    "corrections": {"paper": PAPER, "group": "g", "belongs": True, "time": VOTE["time"]},
+    "corrections": {"paper": PAPER, "group": "g", "action": "keep", "time": VOTE["time"]},
     "interactions": {"user": "u", "item": "i", "time": VOTE["time"]},
-    "link-decisions": {"paper": PAPER, "grant_id": "g", "decision": "accept", "time": VOTE["time"]},
+    "link-decisions": {"paper": PAPER, "grant_id": "g", "decision": "confirm", "time": VOTE["time"]},
 }
 ODD_VALUES = [
     *(None, True, 0, -1, 2**63, -(2**63), 2**64 - 1, 1e308, 0.5, "", " ", "\0", "\n", "/", "💥" * 300, "9" * 5000),
@@ -70,6 +75,9 @@ def fuzz(site, seed, count):
 
 def test_damaged_records_crash_no_stage_and_no_backup(laptop):
     assert GOOD.keys() >= set(JOB_INPUTS)
+    for topic, record in GOOD.items():
+        laptop.send(topic, record)
+    assert laptop.wait()["dead_letters"] == 0
     assert fuzz(laptop, seed=1, count=150) == []
     assert 100 < laptop.wait()["dead_letters"] < 900
 
