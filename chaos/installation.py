@@ -21,6 +21,7 @@ from chaos.audit import Findings, audit, read_topic, snapshots_in
 from chaos.brokers import Brokers, started_brokers
 from chaos.fleet import Fleet
 from chaos.traffic import Outgoing, Traffic
+from streamproc.runners.kafka.frozen import pass_over_frozen_brokers
 
 T = TypeVar("T")
 
@@ -135,6 +136,7 @@ async def installed(
         environment |= {f"STREAMPROC_{name}": str(value) for name, value in settings.items()}
         await streamproc(environment, "status")  # creates the topics
 
+        pass_over_frozen_brokers()  # or the run would time the recovery of its own clients
         options = {"bootstrap_servers": brokers.address.split(","), "request_timeout_ms": 5_000}
         writing = options | {"enable_idempotence": True, "max_batch_size": 200_000, "max_request_size": 10**9}
         producers = AIOKafkaProducer(**writing), AIOKafkaProducer(**writing, compression_type="gzip")

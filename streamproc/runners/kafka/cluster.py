@@ -19,6 +19,7 @@ from aiokafka.partitioner import murmur2
 from streamproc.errors import UserError
 from streamproc.events.topics import Message, Record, Topic
 from streamproc.runners.kafka.connection import client_options, consumer_options, refusal, unreachable
+from streamproc.runners.kafka.frozen import pass_over_frozen_brokers
 from streamproc.runners.kafka.layout import BY_REVIEW, ONE_PARTITION
 from streamproc.runners.kafka.provision import provision
 from streamproc.runners.kafka.unpacking import limit_unpacking
@@ -48,6 +49,7 @@ class Cluster:
 
     def __init__(self, settings: Settings, wait_seconds: float) -> None:
         limit_unpacking()
+        pass_over_frozen_brokers()
         self.installation_id = ""
         self.group = f"{settings.prefix}workers"
         self._settings = settings
@@ -174,7 +176,7 @@ class Cluster:
         try:
             yield lambda: self._call(lambda: self._fetch(reader, left)), left
         finally:
-            self._call(reader.stop)
+            self._call(lambda: _stop(reader))
 
     async def _first_contact(self, wait_seconds: float) -> None:
         deadline = time.monotonic() + wait_seconds
@@ -192,7 +194,7 @@ class Cluster:
     async def _connect(self) -> tuple[str, dict[Topic, int]]:
         partitions = await self._until_answered(lambda: provision(self._admin, self._settings))
         self._consumer = await self._until_answered(lambda: self._started(AIOKafkaConsumer, self._consumer_options))
-        self._clients.push_async_callback(self._consumer.stop)
+        self._clients.push_async_callback(_stop, self._consumer)
         self._askers.append(self._consumer)
         options = self._options | {"enable_idempotence": True, "max_batch_size": _BATCH_BYTES}
         self._producer = await self._until_answered(lambda: self._started(AIOKafkaProducer, options))
@@ -300,3 +302,11 @@ class Cluster:
         finally:
             del self._calls_since[patiently]
         return result
+
+
+async def _stop(consumer: AIOKafkaConsumer) -> None:
+    """If a fetch is waiting to try again, aiokafka lets its cancellation escape, and leaves the connections open."""
+    stopping = asyncio.ensure_future(consumer.stop())
+    await asyncio.wait([stopping])
+    if stopping.cancelled():
+        await consumer._client.close()
