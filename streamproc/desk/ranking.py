@@ -39,7 +39,7 @@ class Likeness:
         best = np.argsort(-lead, kind="stable")[:_TERMS]
         telling = self._weights.terms[best[lead[best] > 0]]
         first_uses = np.array([np.argmax(words.vectors.terms == term) for term in telling], int)
-        self.terms = [word for (word,) in words.words(words.vectors.rows[first_uses], first_uses[:, None])]
+        self.terms = words.words(first_uses)
         """The words that best tell the includes from other papers."""
 
     def nearest(self, paper: Paper) -> list[Neighbour]:

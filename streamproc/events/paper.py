@@ -13,6 +13,7 @@ _DOI = re.compile(r"10\.\d{4,9}(?:\.\d+)*/\S+")
 _CITING_TITLE = re.compile(r"(?:retraction|expression of concern)(?: note| notice)?(?: to| of| for)?: (.+)", re.I)
 _NOTICE_LETTERS = 1_000
 _NOTICE_AUTHORS = 8
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 _NUMBERED_FIELDS = ("id", "pmid", "volume", "issue", "pages")
 
 
@@ -24,6 +25,8 @@ def find_doi(text: str) -> str:
 
 def letters_of(title: str) -> str:
     """For comparing titles whatever their case, spacing and punctuation."""
+    if title.isascii():  # five times as quick
+        return title.lower().encode().translate(None, _ASCII_SIGNS).decode()
     return "".join(filter(str.isalnum, title.casefold()))
 
 

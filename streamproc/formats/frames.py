@@ -35,16 +35,20 @@ def papers_of(given: Papers) -> list[Paper]:
     except DuplicateError:
         raise UserError("Two of the table's columns have the same name. Rename or drop one.") from None
     rows: Iterable[Any] = table.iter_rows(named=True) if isinstance(table, narwhals.DataFrame) else table
-    return [row if isinstance(row, Paper) else _paper(row, position) for position, row in enumerate(rows)]
+    return [_paper(row, position) for position, row in enumerate(rows)]
 
 
 def _paper(row: Any, position: int) -> Paper:
-    if not isinstance(row, Mapping):
+    if not isinstance(row, dict | Mapping):
+        if isinstance(row, Paper):
+            return row
         raise UserError(f"Paper {position} is a {type(row).__name__}, not a dictionary with a `title` or `abstract`.")
     fields: dict[str, object] = {}
     for name, column in _columns(tuple(row)).items():
         if isinstance(value := row[column], str):
             fields[name] = _FROM_TEXT[name](value) if name in _FROM_TEXT else value
+        elif type(value) in (int, list):  # much quicker to tell than the kinds below
+            fields[name] = value
         elif isinstance(value, Integral) or (isinstance(value, float) and value.is_integer()):
             fields[name] = int(value)
         elif not is_missing(value):

@@ -143,7 +143,7 @@ def other_titles(title: str, identifiers: Mapping[str, str]) -> list[list[str]]:
     titles = in_each_language(title)
     if "other_title" in identifiers:
         titles += (identifiers["other_title"],)
-    return list(filter(None, map(title_words, titles)))
+    return list(filter(None, map(title_words, titles))) if titles else []
 
 
 def surname(author: str) -> str:

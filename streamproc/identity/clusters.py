@@ -4,7 +4,7 @@ from collections import OrderedDict
 
 from streamproc.events.paper import Paper
 from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint
-from streamproc.identity.matching import Resolution, resolve
+from streamproc.identity.matching import NEW, Resolution, resolve
 
 
 class Deduplicator:
@@ -25,12 +25,14 @@ class Deduplicator:
         ordinal = self._added
         self._added += 1
         resolution = self.find(new)
-        if not all(map(self._blocks.__contains__, new.handles)):  # an exact repeat brings no new handle
+        if resolution is NEW or not all(map(self._blocks.__contains__, new.handles)):  # an exact repeat brings none
             cluster = ordinal if resolution.same is None else resolution.same
             self._remember(ordinal, cluster, new)
         return resolution
 
     def find(self, new: Fingerprint) -> Resolution[int]:
+        if self._blocks.keys().isdisjoint(new.handles):
+            return NEW
         found = set[int]().union(*filter(None, map(self._blocks.get, new.handles)))
         return resolve(new, [self._copies[ordinal] for ordinal in sorted(found)])
 

@@ -1,7 +1,6 @@
 """The keys under which a paper is filed, so that its other copies can be found without a search."""
 
-from hashlib import blake2b
-from struct import unpack
+from xxhash import xxh3_64_intdigest
 
 from streamproc.events.paper import Paper
 from streamproc.identity.citation import Citation, other_titles
@@ -22,7 +21,7 @@ _OPENING_WORDS = 10
 
 
 class Fingerprint(Citation):
-    """A paper with its handles: signed 64-bit keys, of which two copies of one paper almost always share one.
+    """A paper with its handles: 63-bit keys, of which two copies of one paper almost always share one.
 
     Handles are stored, so how they are made is part of the home folder's format.
     """
@@ -32,9 +31,10 @@ class Fingerprint(Citation):
         keys = _identifier_keys(self.doi, self.pmid) + self._content_keys()
         if self.given_id:
             keys.append(f"id {self.id}")
-        keys += [f"other {scheme} {value}" for scheme, value in sorted(other_ids(self.id, self.identifiers).items())]
-        if not self.is_published:
-            keys += [f"trial {registry} {number}" for registry, number in sorted(self.registry_numbers)]
+        if ids := other_ids(self.id, self.identifiers):
+            keys += [f"other {scheme} {value}" for scheme, value in sorted(ids.items())]
+        if not self.is_published and (numbers := self.registry_numbers):
+            keys += [f"trial {registry} {number}" for registry, number in sorted(numbers)]
         self.handles = _hashed([*dict.fromkeys(keys), self.verbatim()])
 
     def _content_keys(self) -> list[str]:
@@ -82,5 +82,4 @@ def _identifier_keys(doi: str, pmid: str) -> list[str]:
 
 
 def _hashed(keys: list[str]) -> tuple[int, ...]:
-    digests = [blake2b(key.encode(errors="replace"), digest_size=8).digest() for key in keys]
-    return unpack(f"<{len(keys)}q", b"".join(digests))
+    return tuple([xxh3_64_intdigest(key.encode("utf-8", "replace")) >> 1 for key in keys])

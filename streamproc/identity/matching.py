@@ -25,13 +25,17 @@ class Resolution(Generic[K]):
     """Papers that may be this one, for a person to look at."""
 
 
+NEW: Resolution[Any] = Resolution()
+"""Of a record that shares no handle with a known paper."""
+
+
 def resolve(new: Citation, known: Iterable[tuple[K, Citation]]) -> Resolution[K]:
     """Find `new` among the copies of known papers. Of papers that match equally well, the first given wins."""
     copies: dict[K, list[Citation]] = {}
     for key, copy in known:
         copies.setdefault(key, []).append(copy)
     if not copies:
-        return Resolution()
+        return NEW
     verdicts = {key: _overall(new, found) for key, found in copies.items()}
     best = max(verdicts, key=verdicts.__getitem__)
     same = best if verdicts[best] >= Verdict.NAMED else None

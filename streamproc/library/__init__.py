@@ -4,10 +4,12 @@ Wherever papers are asked for, give a list of `Paper`s or dictionaries, or a pan
 Results are lists of dictionaries, ready for `pandas.DataFrame`.
 """
 
+import gc
 import warnings
-from collections.abc import Iterable, Mapping
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain, groupby
+from operator import attrgetter, itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
@@ -81,6 +83,18 @@ def read(path: str | PathLike[str], encoding: str | None = None) -> list[dict[st
     return papers
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Scoring makes many objects and no cycles. Python would spend a third of the time searching them for some."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Recommender:
     """Scores papers against any number of reviews in one pass.
 
@@ -120,6 +134,7 @@ class Recommender:
             screened.add(paper)
         return model.outlook
 
+    @_collector_paused()
     def score(self, papers: Papers, min_score: float | None = None) -> list[Scored]:
         """The pairs that pass their review's threshold, or `min_score` if it is given, in the order of the papers."""
         given = _scorable(papers)
@@ -128,25 +143,28 @@ class Recommender:
             for row, review_id, score, *_ in self._index.match(given, min_score=min_score, reasons=False)
         ]
 
+    @_collector_paused()
     def recommend(self, papers: Papers) -> list[Recommended]:
         """What each review should read, best first, and why. It leaves out what the review has screened, by any id."""
         given = _scorable(papers)
-        fingerprint = cache(lambda row: Fingerprint(given[row]))
-        found = (
-            Recommended(
-                review_id=review_id,
-                row=row,
-                paper_id=given[row].id,
-                score=score,
-                chance=chance,
-                title=given[row].title,
-                terms=reasons["terms"],
-                nearest=[near["id"] for near in reasons["nearest"]],
-            )
-            for row, review_id, score, reasons, chance, _ in self._index.match(given)
-            if reasons and self._screened[review_id].find(fingerprint(row)).same is None
-        )
-        return sorted(found, key=lambda pair: -pair["score"])
+        found: list[Recommended] = []
+        for row, matches in groupby(self._index.match(given), attrgetter("paper")):
+            paper = Fingerprint(given[row])
+            found += [
+                {
+                    "review_id": review_id,
+                    "row": row,
+                    "paper_id": paper.id,
+                    "score": score,
+                    "chance": chance,
+                    "title": paper.title,
+                    "terms": reasons["terms"],
+                    "nearest": [near["id"] for near in reasons["nearest"]],
+                }
+                for _, review_id, score, reasons, chance, _ in matches
+                if reasons and self._screened[review_id].find(paper).same is None
+            ]
+        return sorted(found, key=itemgetter("score"), reverse=True)
 
 
 def dedupe(papers: Papers) -> list[int]:
@@ -178,5 +196,5 @@ def rank(papers: Papers, labels: Mapping[int, object] | Iterable[object], topic:
 def _scorable(papers: Papers) -> list[Paper]:
     given = papers_of(papers)
     if textless := sum(not paper.has_text for paper in given):
-        warnings.warn(f"{textless:,} of the papers have no title or abstract to be scored by.", stacklevel=3)
+        warnings.warn(f"{textless:,} of the papers have no title or abstract to be scored by.", stacklevel=4)
     return given

@@ -1,9 +1,9 @@
 """The first stage of a few hundred reviews as one inverted index, and the second stage for the pairs that need it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 from math import isnan
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from streamproc.scoring.kernels import Floats, Rows
 from streamproc.scoring.model import Model
 from streamproc.scoring.postings import Postings
 from streamproc.scoring.stack import Stack
+
+T = TypeVar("T")
 
 NEIGHBOURS_NAMED = 3
 TERMS_NAMED = 5
@@ -54,6 +56,9 @@ class Shard:
         self._chance_lines = np.array([model.chance_line or (np.nan, np.nan) for model in self._models]).T
         self._audit_rates = np.array([model.audit_rate for model in self._models])
         self._lots = audit.lots(models)
+        includes = [pair for m in self._models for pair in zip(m.include_ids, m.include_titles, strict=True)]
+        self._includes = np.array(includes, object).reshape(-1, 2)
+        self._include_bounds = np.cumsum([0, *(len(model.include_ids) for model in self._models)])
         self._tables = Stack([model.table for model in self._models])
         weights = [model.weights for model in self._models]
         self._weights = Stack(weights)
@@ -144,15 +149,25 @@ class Shard:
     def _reasons(
         self, batch: PaperBatch, rows: Rows, columns: Rows, similarities: Floats, includes: Rows
     ) -> list[Reasons]:
-        words = batch.reading.words(rows, self._weights.heaviest(batch.vectors, rows, TERMS_NAMED, columns))
-        closeness = np.minimum(similarities[:, :NEIGHBOURS_NAMED], 1, dtype=np.float64).round(3).tolist()
-        reasons = []
-        for column, terms, places, values in zip(columns.tolist(), words, includes.tolist(), closeness, strict=True):
-            ids, titles = self._models[column].include_ids, self._models[column].include_titles
-            nearest: list[Neighbour] = [
-                {"id": ids[place], "title": titles[place], "similarity": value}
-                for place, value in zip(places, values, strict=False)
-                if 0 <= place < len(ids)
-            ]
-            reasons.append(Reasons(nearest=nearest, terms=terms))
-        return reasons
+        """Each kind of part is made for all pairs in one list, which is several times as quick as pair by pair."""
+        entries = self._weights.heaviest(batch.vectors, rows, TERMS_NAMED, columns)
+        terms = _by_row(batch.reading.words(entries[entries >= 0]), entries >= 0)
+
+        includes, similarities = includes[:, :NEIGHBOURS_NAMED], similarities[:, :NEIGHBOURS_NAMED]
+        places = self._include_bounds[columns, None] + includes
+        named = (includes >= 0) & (places < self._include_bounds[columns + 1, None])
+        ids, titles = self._includes[places[named]].T.tolist()
+        closeness = np.minimum(similarities[named], 1, dtype=np.float64).round(3).tolist()
+        neighbours: list[Neighbour] = [
+            {"id": name, "title": title, "similarity": similarity}
+            for name, title, similarity in zip(ids, titles, closeness, strict=True)
+        ]
+        return [
+            {"nearest": nearest, "terms": words}
+            for nearest, words in zip(_by_row(neighbours, named), terms, strict=True)
+        ]
+
+
+def _by_row(values: list[T], present: Flags) -> list[list[T]]:
+    """`values` has one element for each True in `present`."""
+    return [values[start:end] for start, end in pairwise([0, *present.sum(axis=1).cumsum().tolist()])]

@@ -52,14 +52,11 @@ class ReadTexts(NamedTuple):
     texts: list[str]
     spans: NDArray[np.uint32]
 
-    def words(self, rows: NDArray[np.int64], entries: NDArray[np.int64]) -> list[list[str]]:
-        """For each of `rows`, the words of its `entries` as it first spells them. An entry of -1 is none."""
-        spans = np.zeros((*entries.shape, 2), np.uint32)
-        spans[entries >= 0] = self.spans[entries[entries >= 0]]
-        return [
-            [self.texts[row][start:end].lower() for start, end in places if end]
-            for row, places in zip(rows.tolist(), spans.tolist(), strict=True)
-        ]
+    def words(self, entries: NDArray[np.int64]) -> list[str]:
+        """The word of each entry, as its text first spells it."""
+        rows = self.vectors.bounds.searchsorted(entries, side="right") - 1
+        texts, (starts, ends) = self.texts, self.spans[entries].T.tolist()
+        return [texts[row][start:end].lower() for row, start, end in zip(rows.tolist(), starts, ends, strict=True)]
 
 
 def read(documents: Sequence[tuple[str, str]], options: TextOptions) -> ReadTexts:

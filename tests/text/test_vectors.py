@@ -17,7 +17,7 @@ def terms(text, options=DEFAULT):
 
 def words(text, options=DEFAULT):
     reading = read([("", text)], options)
-    return tuple(reading.words(np.array([0]), np.arange(len(reading.vectors.terms))[None])[0])
+    return tuple(reading.words(np.arange(len(reading.vectors.terms))))
 
 
 @given(WORDS, WORDS, st.sampled_from([" ", ", ", "-", "\n", "—"]))
