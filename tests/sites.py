@@ -16,8 +16,8 @@ from aiokafka import AIOKafkaProducer
 from typer.testing import CliRunner
 
 from deploy.kafka.broker import free_port
-from streamproc.cli.demo import SAMPLE
 from streamproc.cli.main import app
+from streamproc.desk.sample import SAMPLE
 from streamproc.events.topics import Message, Topic
 from streamproc.runners.opening import open_runner
 from streamproc.settings import Settings

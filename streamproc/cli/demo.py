@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-SAMPLE = Path(__file__).with_name("sample")
 _REVIEWS = {
     "falls": "Exercise to prevent falls in older people",
     "malaria": "Insecticide-treated bed nets to prevent malaria",
@@ -41,6 +40,7 @@ def demo() -> None:
 def _run(runner: "Runner") -> None:
     from streamproc.desk.papers import decide
     from streamproc.desk.reviews import describe_review
+    from streamproc.desk.sample import SAMPLE
     from streamproc.desk.scores import scores
     from streamproc.imports.ingest import ingest
     from streamproc.imports.own_files import OwnFile

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import webbrowser
 from contextlib import closing
 from threading import Thread
 from typing import TYPE_CHECKING, Annotated
@@ -27,6 +28,8 @@ commands = typer.Typer()
 user = typer.Typer(no_args_is_help=True, help="Who may sign in to a shared desk.")
 commands.add_typer(user, name="user")
 
+_OWN_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
 Name = Annotated[str, typer.Argument(metavar="NAME", help="As it appears on teams and votes.")]
 
 
@@ -36,6 +39,7 @@ def serve(
     host: Annotated[str, typer.Option(help="Any address but this computer's own requires sign-in.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     sign_in: Annotated[bool, typer.Option("--sign-in", help="Require it here too, as behind a proxy.")] = False,
+    browse: Annotated[bool, typer.Option("--open", help="Open the desk in your browser.")] = False,
 ) -> None:
     """Serve the reviewer's desk and its HTTP API until stopped."""
     import uvicorn
@@ -57,8 +61,11 @@ def serve(
                 pass_on_older_reviews(runner, sessions.accounts)
         server = uvicorn.Server(uvicorn.Config(create_app(desk, sessions), log_level="warning", ws="none"))
         worker = None if settings.broker else _start_worker(settings, server)
-        name = f"[{host}]" if ":" in host else host
-        say(f"The desk is at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)")
+        say(f"The desk is at {_address(host, listener)} (Ctrl+C stops it)")
+        if browse:  # on a thread, since some browsers do not return until they are closed
+            Thread(
+                target=webbrowser.open, args=(_address(_OWN_ADDRESS.get(host, host), listener),), daemon=True
+            ).start()
         if not is_loopback(host):
             say("note: plain HTTP can be overheard, passwords too. Outside a trusted network, use an HTTPS proxy.")
         if sessions and not sessions.accounts.administrators():
@@ -112,6 +119,10 @@ def _accounts(context: typer.Context) -> "Accounts":
     from streamproc.web.accounts import Accounts
 
     return Accounts(settings_of(context).home)
+
+
+def _address(host: str, listener: socket.socket) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
 
 
 def _listen(host: str, port: int) -> socket.socket:

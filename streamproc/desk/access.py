@@ -162,8 +162,7 @@ class Access:
 
     def may_hear(self, alert: Alert) -> bool:
         """An alert about the model could give away the blind votes that it has learnt from."""
-        is_current = alert.review_id == self.review.id and not alert.closed
-        return is_current and not (alert.kind in _ABOUT_THE_MODEL and self.has_hidden_votes)
+        return alert.review_id == self.review.id and not (alert.kind in _ABOUT_THE_MODEL and self.has_hidden_votes)
 
     def own_votes(self, key: str) -> list[Vote]:
         """Those that stand, in either phase."""

@@ -5,16 +5,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from threading import Event, Lock, Thread
-from typing import NamedTuple
 
 from streamproc.desk.access import Access
+from streamproc.desk.alerts import ShownAlert, shown_alerts
 from streamproc.desk.background_ranker import BackgroundRanker
+from streamproc.desk.overview import ReviewSummary, summarise
 from streamproc.desk.queue import Queue
 from streamproc.desk.search import PaperSearch
-from streamproc.desk.standing import Duty
 from streamproc.events.entries import ReviewState
 from streamproc.events.inbox import Stopped
-from streamproc.events.outputs import Alert
 from streamproc.events.topics import Topic
 from streamproc.operations.waiting import await_arrival
 from streamproc.review.filters import PaperFilter
@@ -30,13 +29,6 @@ _CATCH_UP_SECONDS = 0.5
 _RETRY_SECONDS = 30
 _FIRST_RANKING_SECONDS = 3
 _CLOSING_SECONDS = 3
-
-
-class ReviewSummary(NamedTuple):
-    review: ReviewState
-    counts: dict[str, int]
-    duties: list[Duty]
-    alerts: list[Alert]
 
 
 class Desk:
@@ -97,13 +89,21 @@ class Desk:
             ranker = self._rankers[review_id] = BackgroundRanker(review_id, queue, self.runner)
         ranker.has_begun.wait(_FIRST_RANKING_SECONDS)
 
+    def alerts(self, review_id: str | None, viewer: str) -> list[ShownAlert]:
+        """All that the viewer may hear of a review, or with None those of the site. Most serious first."""
+        with self.runner() as runner:
+            alerts = [alert for alert in runner.store.alerts() if alert.review_id == review_id]
+            if review_id is not None:
+                with self.access(review_id, viewer) as access:
+                    alerts = list(filter(access.may_hear, alerts))
+            return shown_alerts(runner.store, review_id, alerts)
+
     def summaries(self, reviews: Iterable[ReviewState], viewer: str) -> Iterator[ReviewSummary]:
         with self.runner() as runner:
             alerts = runner.store.alerts()
         for review in reviews:
-            with self.access(review.id, viewer) as access:
-                standing, heard = access.standing, [*filter(access.may_hear, alerts)]
-                summary = ReviewSummary(review, standing.counts.overall(), standing.duties(), heard)
+            with self.access(review.id, viewer) as access, self.runner() as runner:
+                summary = summarise(runner.store, access, alerts)
             yield summary
 
     def find(self, review_id: str, viewer: str, wanted: PaperFilter) -> list[str]:

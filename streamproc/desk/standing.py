@@ -61,6 +61,11 @@ class Standing:
         keys = (key for key in self._store.queues.best_first(self.review.id, phase, stage) if key not in self._ahead)
         return (one for one in self.listings(chain(keys, self._ahead)) if (one.phase, one.stage) == (phase, stage))
 
+    def keys_at(self, stage: Stage) -> set[str]:
+        """In either phase."""
+        stored = self._store.queues.at_stage(self.review.id, stage) - self._ahead.keys()
+        return stored | {key for key, (_, expected) in self._ahead.items() if expected.stage == stage}
+
     def summaries(self) -> list[PaperSummary]:
         stored = self._store.ledgers.summaries(self.review.id)
         return (
@@ -79,6 +84,11 @@ class Standing:
                 if listing.phase == phase and (voter := summary_of(listing).voter) is not None:
                     voters[voter] += change
         return voters.total() - (voters[reviewer] if reviewer else 0)
+
+    def duty(self, reviewer: str, phase: Phase) -> Duty:
+        conflicts = self.at(phase, "conflict") if self.counts[phase, "conflict"] else ()
+        to_settle = sum(may_settle(self.team, one, reviewer) for one in conflicts)
+        return Duty(reviewer, self.second_votes_owed(reviewer, phase), to_settle)
 
     def duties(self, phase: Phase = "abstract") -> list[Duty]:
         conflicts = list(self.at(phase, "conflict")) if self.counts[phase, "conflict"] else []

@@ -15,6 +15,9 @@ from streamproc.runners.runner import Runner
 from streamproc.stages.release import CHUNK_BYTES
 from streamproc.store.store import Store
 
+_includes: dict[str, frozenset[str]] = {}
+"""By the digest of their version, which never changes."""
+
 
 class Frozen(Event):
     """The page is kept as it was rendered, so that no later release can change it."""
@@ -37,6 +40,14 @@ def versions(store: Store, review_id: str) -> list[Version]:
     for version in store.documents(Version, f"{store.ledgers.review(review_id).id}/").values():
         first.setdefault(version.number, version)
     return list(first.values())
+
+
+def includes_of(store: Store, version: Version) -> frozenset[str]:
+    """The keys of the papers that a version included."""
+    if version.digest not in _includes:
+        stages = _thaw(store, version).position.stages
+        _includes[version.digest] = frozenset(key for key, stage in stages.items() if stage == "included")
+    return _includes[version.digest]
 
 
 def render(runner: Runner, review_id: str, number: int | None = None) -> str:

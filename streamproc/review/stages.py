@@ -16,6 +16,7 @@ DECIDED: tuple[Stage, ...] = ("included", "excluded")
 FINAL: tuple[Stage, ...] = (*DECIDED, "not_retrieved")
 UNFINISHED: tuple[Stage, ...] = ("second_vote", "conflict", "maybe")
 """The stages of a paper that has been read, but is owed a second vote or a last word."""
+OPEN: tuple[Stage, ...] = ("unscreened", *UNFINISHED)
 
 
 class StageCounts(Counter[tuple[Phase, Stage]]):

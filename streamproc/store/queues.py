@@ -9,6 +9,7 @@ from streamproc.store.database import Database
 from streamproc.store.ledger_state import as_json
 
 _AT_ONCE = 50
+_EITHER_PHASE = "phase IN ('abstract', 'full-text')"  # spelt out, so that the index by phase and stage is used
 
 
 class Queues:
@@ -46,6 +47,18 @@ class Queues:
         """Those on which the reviewer's own vote stands, latest first."""
         query = "SELECT key FROM own_votes WHERE review = ? AND reviewer = ? AND phase = ? ORDER BY time DESC"
         return self._keys(query, review_id, reviewer, phase)
+
+    def at_stage(self, review_id: str, stage: Stage) -> set[str]:
+        """In either phase."""
+        query = f"SELECT key FROM listings WHERE review = ? AND {_EITHER_PHASE} AND stage = ?"
+        return {key for (key,) in self._db.execute(query, (review_id, stage))}
+
+    def earliest_arrival(self, review_id: str, stages: Sequence[Stage]) -> float | None:
+        """The timestamp at which the first of the papers at these stages reached the queue."""
+        query = f"""SELECT min(added) FROM listings
+            WHERE review = ? AND {_EITHER_PHASE} AND stage IN (SELECT value FROM json_each(?))"""
+        earliest: float | None = self._db.value(query, review_id, as_json(stages))
+        return earliest
 
     def has_voted(self, review_id: str, reviewer: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM own_votes WHERE review = ? AND reviewer = ?", review_id, reviewer))

@@ -56,6 +56,10 @@ class Accounts:
         except ValidationError:
             raise UserError(f"{self._path.name} is damaged. Delete it, and add the users again.") from None
 
+    def find(self, name: str) -> tuple[str, UserAccount]:
+        accounts = self.all()
+        return (name := _existing(name, accounts)), accounts[name]
+
     def administrators(self) -> list[str]:
         return sorted(name for name, account in self.all().items() if account.is_admin)
 
@@ -134,7 +138,7 @@ def is_password_of(account: UserAccount | None, password: str) -> bool:
 
 def _existing(name: str, accounts: Collection[str]) -> str:
     if (name := spelt_as(name, accounts)) not in accounts:
-        raise NotFoundError(f"There is no user {name!r:.100}. `streamproc user list` shows those there are.")
+        raise NotFoundError(f"There is no user {name!r:.100}.")
     return name
 
 

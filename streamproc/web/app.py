@@ -18,7 +18,9 @@ from streamproc.events.wire import InvalidEventError, describe
 from streamproc.jobs import pages as jobs
 from streamproc.web import api
 from streamproc.web.guard import Guard
+from streamproc.web.outcomes import FormOutcomes
 from streamproc.web.pages import (
+    alerts,
     duplicates,
     feeds,
     imports,
@@ -32,6 +34,7 @@ from streamproc.web.pages import (
     settings,
     sign_in,
     sources,
+    users,
 )
 from streamproc.web.permissions import authorise
 from streamproc.web.rendering import STATIC
@@ -42,6 +45,8 @@ log = logging.getLogger(__name__)
 
 _PAGES = (
     overview,
+    alerts,
+    users,
     sign_in,
     new_review,
     progress,
@@ -87,6 +92,7 @@ def create_app(desk: Desk, sessions: Sessions | None = None) -> FastAPI:
         dependencies=[Depends(authorise)],
     )
     app.state.desk, app.state.sessions = desk, sessions
+    app.state.outcomes = FormOutcomes()
     for page in (*_PAGES, jobs):
         app.include_router(page.router, include_in_schema=False)
     app.include_router(api.router)

@@ -19,7 +19,7 @@ _declared: dict[Callable[..., Any], Need] = {}
 
 
 def needs(need: Need) -> Callable[[_Endpoint], _Endpoint]:
-    """Declare the least that a route asks of a visitor. A role needs `{review_id}` in the route's path."""
+    """Declare the least that a route asks of a visitor. Outside a review, a role stands for an administrator."""
 
     def declare(endpoint: _Endpoint) -> _Endpoint:
         _declared[endpoint] = need

@@ -6,9 +6,11 @@ from urllib.parse import quote, urlencode
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from streamproc.events.entries import ReviewState
 from streamproc.events.feed import SERVICE_NAMES
 from streamproc.events.mark import BULK, is_web_address
 from streamproc.events.wire import digest
+from streamproc.web.accounts import MIN_PASSWORD
 from streamproc.web.highlighting import paragraphs
 from streamproc.wording import NOTICE_NAMES, counted
 
@@ -35,6 +37,11 @@ def review_url(review_id: str, page: str = "", /, **query: object) -> str:
     return f"{path}?{urlencode(query)}" if query else path
 
 
+def place_url(review: ReviewState | None, page: str, /, **query: object) -> str:
+    """Of a page that a review has, and the site as a whole has too."""
+    return review_url(review.id, page, **query) if review else f"/{page}?{urlencode(query)}".removesuffix("?")
+
+
 @cache
 def _static_url(name: str) -> str:
     """It changes with the content, so a browser may keep the file for good."""
@@ -53,6 +60,7 @@ _templates.globals |= {"review_url": review_url, "static_url": _static_url, "sta
 _templates.globals["service_names"] = SERVICE_NAMES
 _templates.globals |= {"study_statuses": STUDY_STATUSES, "notice_names": NOTICE_NAMES}
 _templates.tests |= {"web_address": is_web_address, "in_bulk": lambda vote: vote.id.startswith(BULK)}
+_templates.globals |= {"place_url": place_url, "min_password": MIN_PASSWORD}
 _templates.filters |= {
     "n": "{:,}".format,
     "day": "{0.day} {0:%b %Y}".format,

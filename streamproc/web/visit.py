@@ -3,7 +3,7 @@
 from collections.abc import Set
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlencode
 
 from fastapi import Depends, Form, Query, Request
@@ -11,11 +11,13 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 
 from streamproc.desk.access import Access
 from streamproc.desk.desk import Desk
-from streamproc.errors import NoSuchReviewError, NotAllowedError
+from streamproc.errors import NoSuchReviewError, NotAllowedError, NotFoundError
 from streamproc.events.entries import ReviewState
 from streamproc.review.roles import Role, User, covers, role_of
 from streamproc.review.team import name_now
+from streamproc.web.outcomes import FormOutcomes
 from streamproc.web.rendering import render
+from streamproc.web.sessions import Sessions
 
 SESSION_COOKIE = "streamproc_session"
 NAME_COOKIE = "streamproc_reviewer"
@@ -34,6 +36,15 @@ class Visitor:
     def has_sign_in(self) -> bool:
         """Without it there are no roles: whoever sits at this computer may do everything."""
         return self.request.app.state.sessions is not None
+
+    @property
+    def sessions(self) -> Sessions:
+        sessions: Sessions | None = self.request.app.state.sessions
+        if sessions is None:
+            raise NotFoundError(
+                "This desk has no sign-in, and so no users. Programs name themselves with ?reviewer=NAME."
+            )
+        return sessions
 
     @property
     def signed_in(self) -> str | None:
@@ -84,11 +95,30 @@ class Visitor:
     def access(self, review_id: str) -> AbstractContextManager[Access]:
         return self.desk.access(review_id, self.name)
 
+    def report_at(self, url: str, **outcome: Any) -> Response:
+        """Lead from a form to this page, which finds the outcome with `outcome()`."""
+        return redirect(f"{url}?done={self.request.app.state.outcomes.keep(unquote(url), outcome)}")
+
+    def outcome(self) -> dict[str, Any]:
+        outcomes: FormOutcomes = self.request.app.state.outcomes
+        return outcomes.get(self.request.scope["path"], self.request.query_params.get("done", ""))
+
     def page(self, template: str, status: int = 200, /, **context: object) -> Response:
-        with self.desk.runner() as runner:
-            context["job_pages"] = [(f"/{job}", job.capitalize()) for job in runner.store.models.trained_jobs()]
-        context |= {"path": self.request.scope["path"], "me": self.name, "may": self.may}
+        context |= {
+            "path": self.request.scope["path"],
+            "me": self.name,
+            "may": self.may,
+            "site_pages": self._site_pages(),
+        }
         return HTMLResponse(render(template, has_sign_in=self.has_sign_in, **context), status)
+
+    def _site_pages(self) -> list[tuple[str, str]]:
+        if self.has_sign_in and not self.user:
+            return []
+        with self.desk.runner() as runner:
+            jobs = [(f"/{job}", job.capitalize()) for job in runner.store.models.trained_jobs()]
+        managed = [("/feeds", "Shared feeds"), *([("/users", "Users")] if self.has_sign_in else [])]
+        return [("/", "Reviews"), *jobs, *(managed if self.is_admin else [])]
 
 
 def _visitor(

@@ -25,6 +25,10 @@ DECLARED = {
         POST /sign-in
         POST /sign-out
         POST /new
+        POST /sample
+        POST /password
+        PUT /api/password
+        POST /api/sample
         POST /triage/corrections
         POST /grants/decisions
         POST /api/session
@@ -56,6 +60,8 @@ DECLARED = {
         POST /apiR/bulk
         DELETE /apiR/bulk/{action_id}
         POST R/stop
+        POST R/alerts
+        PATCH /apiR/alerts/{alert_id}
         POST R/duplicates
         POST /apiR/duplicates
         POST /apiR/next
@@ -71,6 +77,14 @@ DECLARED = {
         GET R/feeds/remove
     """,
     "admin": """
+        GET /alerts
+        GET /feeds
+        GET /feeds/edit
+        GET /feeds/remove
+        GET /users
+        GET /users/{name}
+        GET /api/alerts
+        GET /api/users
     """,
 }
 NEEDS = {

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from streamproc.web.api import (
+    alerts,
     duplicates,
     feeds,
     papers,
@@ -13,11 +14,14 @@ from streamproc.web.api import (
     session,
     sources,
     studies,
+    users,
 )
 
 router = APIRouter()
 for subject in (
     session,
+    users,
+    alerts,
     reviews,
     progress,
     sources,

@@ -1,12 +1,14 @@
 """Reviews, with their settings and teams."""
 
-from fastapi import APIRouter
-from pydantic import BaseModel
+from typing import Annotated
 
+from fastapi import APIRouter
+from pydantic import StringConstraints
+
+from streamproc.desk.overview import ReviewSummary
 from streamproc.desk.reviews import change_review, create_review, describe_review
 from streamproc.desk.teams import set_team
 from streamproc.events.entries import DatedMethod
-from streamproc.events.outputs import Alert
 from streamproc.events.team import Team
 from streamproc.web.api.body import Body
 from streamproc.web.pages import new_review, settings
@@ -19,7 +21,7 @@ router = APIRouter(prefix="/api")
 class ReviewChange(Body):
     """The model's settings are left out: one of them names a folder to load code from."""
 
-    title: str | None = None
+    title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
     criteria: str | None = None
     archived: bool | None = None
     follow: bool | None = None
@@ -40,20 +42,15 @@ class Renaming(Body):
     new: str
 
 
-class Summary(BaseModel):
-    id: str
-    title: str
-    archived: bool
-    counts: dict[str, int]
-    alerts: list[Alert]
-
-
 @router.get("/reviews")
-def list_reviews(visit: Visit) -> list[Summary]:
-    return [
-        Summary(id=review.id, title=review.title, archived=review.archived, counts=counts, alerts=alerts)
-        for review, counts, _, alerts in visit.desk.summaries(visit.reviews(), visit.name)
-    ]
+def list_reviews(visit: Visit) -> list[ReviewSummary]:
+    return list(visit.desk.summaries(visit.reviews(), visit.name))
+
+
+@router.post("/sample", status_code=201)
+@needs("user")
+def add_sample(visit: Visit) -> dict[str, str]:
+    return {"id": new_review.sample_for(visit)}
 
 
 @router.post("/reviews", status_code=201)

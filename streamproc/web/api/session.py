@@ -1,13 +1,11 @@
 """Signing in and out."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from pydantic import SecretStr
 
-from streamproc.errors import NotFoundError
 from streamproc.web.api.body import Body
 from streamproc.web.permissions import needs
-from streamproc.web.sessions import Sessions
-from streamproc.web.visit import address_of, token_of
+from streamproc.web.visit import Visit, address_of, token_of
 
 router = APIRouter(prefix="/api")
 
@@ -19,19 +17,12 @@ class Credentials(Body):
 
 @router.post("/session")
 @needs("user")
-def sign_in(request: Request, credentials: Credentials) -> dict[str, str]:
+def sign_in(visit: Visit, credentials: Credentials) -> dict[str, str]:
     password = credentials.password.get_secret_value()
-    return {"token": _sessions(request).sign_in(credentials.name, password, address_of(request))}
+    return {"token": visit.sessions.sign_in(credentials.name, password, address_of(visit.request))}
 
 
 @router.delete("/session", status_code=204)
 @needs("user")
-def sign_out(request: Request) -> None:
-    _sessions(request).sign_out(token_of(request))
-
-
-def _sessions(request: Request) -> Sessions:
-    sessions: Sessions | None = request.app.state.sessions
-    if sessions is None:
-        raise NotFoundError("This desk has no sign-in. Name yourself with ?reviewer=NAME.")
-    return sessions
+def sign_out(visit: Visit) -> None:
+    visit.sessions.sign_out(token_of(visit.request))

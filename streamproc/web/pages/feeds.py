@@ -3,10 +3,11 @@
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Depends, Form, Response
 from pydantic import BaseModel, ConfigDict
 
 from streamproc.errors import NotAllowedError, NotFoundError, UserError
+from streamproc.events.entries import ReviewState
 from streamproc.events.feed import SERVICE_NAMES, Feed, FeedHealth, QueryPreview
 from streamproc.events.paper import ReviewId
 from streamproc.feeds.managing import add_feed, edit_feed, list_feeds, remove_feed, request_run, service_named
@@ -16,8 +17,17 @@ from streamproc.web.permissions import needs
 from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor, redirect
 
-router = APIRouter(prefix="/reviews/{review_id}/feeds")
+router = APIRouter()
+_forms = APIRouter()
+"""They are served twice: under a review for its owners, and at /feeds for administrators."""
 
+
+def _review_in_path(visit: Visit) -> ReviewState | None:
+    review_id = visit.request.path_params.get("review_id")
+    return None if review_id is None else visit.desk.review(review_id)
+
+
+_Place = Annotated[ReviewState | None, Depends(_review_in_path)]
 _Switch = Annotated[bool, Form()]
 _Day = Annotated[date | None, Form()]
 
@@ -45,10 +55,16 @@ class FeedChange(BaseModel):
     anyway: bool = False
 
 
-@router.post("")
+@router.get("/feeds")
+@needs("admin")
+def show_shared(visit: Visit) -> Response:
+    return visit.page("shared_feeds.html", feeds=[one for one in visible_feeds(visit) if one.feed.review_id is None])
+
+
+@_forms.post("")
 def add(
     visit: Visit,
-    review_id: str,
+    review: _Place,
     service: Annotated[str, Form()],
     query: Text = "",
     since: _Day = None,
@@ -56,29 +72,28 @@ def add(
     only_likely: _Switch = False,
     anyway: _Switch = False,
 ) -> Response:
-    review = visit.desk.review(review_id)
-    owner = None if shared or service == "retractions" else review.id
+    owner = None if review is None or shared or service == "retractions" else review.id
     fields = {"service": service, "query": query, "since": since, "only_likely": only_likely and owner is not None}
     try:
         subscribe(visit, NewFeed.model_validate(fields | {"review_id": owner, "anyway": anyway}))
     except (NotAllowedError, NotFoundError):
         raise
     except UserError as error:
-        return _form(visit, review_id, None, fields | {"shared": shared}, error)
-    return _to_list(review_id)
+        return _form(visit, review, None, fields | {"shared": shared}, error)
+    return _to_list(review)
 
 
-@router.get("/edit")
+@_forms.get("/edit")
 @needs("owner")
-def edit_form(visit: Visit, review_id: str, feed_id: str) -> Response:
+def edit_form(visit: Visit, review: _Place, feed_id: str) -> Response:
     feed = feed_for(visit, feed_id).feed
-    return _form(visit, review_id, feed, feed.model_dump())
+    return _form(visit, review, feed, feed.model_dump())
 
 
-@router.post("/edit")
+@_forms.post("/edit")
 def edit(
     visit: Visit,
-    review_id: str,
+    review: _Place,
     feed_id: str,
     every_hours: Annotated[float, Form()],
     silent_days: Annotated[float, Form()],
@@ -99,30 +114,34 @@ def edit(
     try:
         change(visit, feed.id, entered)
     except UserError as error:
-        return _form(visit, review_id, feed, entered.model_dump(), error)
-    return _to_list(review_id)
+        return _form(visit, review, feed, entered.model_dump(), error)
+    return _to_list(review)
 
 
-@router.post("/run")
-def run(visit: Visit, review_id: str, feed_id: str) -> Response:
+@_forms.post("/run")
+def run(visit: Visit, review: _Place, feed_id: str) -> Response:
     feed = feed_for(visit, feed_id).feed
     with visit.desk.runner() as runner:
         request_run(runner, feed.id)
-    return _to_list(review_id)
+    return _to_list(review)
 
 
-@router.get("/remove")
+@_forms.get("/remove")
 @needs("owner")
-def confirm_removal(visit: Visit, review_id: str, feed_id: str) -> Response:
-    return visit.page("feed_removal.html", review=visit.desk.review(review_id), health=feed_for(visit, feed_id))
+def confirm_removal(visit: Visit, review: _Place, feed_id: str) -> Response:
+    return visit.page("feed_removal.html", review=review, health=feed_for(visit, feed_id))
 
 
-@router.post("/remove")
-def remove(visit: Visit, review_id: str, feed_id: str) -> Response:
+@_forms.post("/remove")
+def remove(visit: Visit, review: _Place, feed_id: str) -> Response:
     feed = feed_for(visit, feed_id).feed
     with visit.desk.runner() as runner:
         remove_feed(runner, feed.id)
-    return _to_list(review_id)
+    return _to_list(review)
+
+
+router.include_router(_forms, prefix="/reviews/{review_id}/feeds")
+router.include_router(_forms, prefix="/feeds")
 
 
 def feed_for(visit: Visitor, feed_id: str) -> FeedHealth:
@@ -173,12 +192,16 @@ def _tried(visit: Visitor, service: str, query: str, anyway: bool) -> QueryPrevi
 
 
 def _form(
-    visit: Visitor, review_id: str, feed: Feed | None, entered: dict[str, object], error: UserError | None = None
+    visit: Visitor,
+    review: ReviewState | None,
+    feed: Feed | None,
+    entered: dict[str, object],
+    error: UserError | None = None,
 ) -> Response:
     """A search that is refused comes back as it was typed."""
     shown = {"feed": feed, "entered": entered, "error": error, "may_insist": isinstance(error, FaultyQueryError)}
-    return visit.page("feed_form.html", 400 if error else 200, review=visit.desk.review(review_id), **shown)
+    return visit.page("feed_form.html", 400 if error else 200, review=review, **shown)
 
 
-def _to_list(review_id: str) -> Response:
-    return redirect(f"{review_url(review_id, 'imports')}#feeds")
+def _to_list(review: ReviewState | None) -> Response:
+    return redirect(f"{review_url(review.id, 'imports')}#feeds" if review else "/feeds")

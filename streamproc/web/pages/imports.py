@@ -16,6 +16,7 @@ from streamproc.imports.own_files import Importer, OwnFile
 from streamproc.imports.receipts import IncompleteImportError, InputFile, Receipt
 from streamproc.imports.sources import add_files, list_sources
 from streamproc.runners.runner import Runner
+from streamproc.web.rendering import review_url
 from streamproc.web.visit import Text, Visit, Visitor
 
 router = APIRouter(prefix="/reviews/{review_id}")
@@ -41,7 +42,16 @@ SearchFields = Annotated[SearchDetails, Depends(_search_details)]
 
 @router.get("/imports")
 def form(visit: Visit, review_id: str) -> Response:
-    return page(visit, review_id)
+    review = visit.desk.review(review_id)
+    with visit.desk.runner() as runner:
+        sources = list_sources(runner.store, review)
+        feeds = [health for health in list_feeds(runner) if health.feed.review_id in (review_id, None)]
+        doubtful = sum(pair.ruling == "open" for pair in pairs_of(runner, review_id))
+    outcome = {"receipts": [], "failures": [], "message": "", **visit.outcome()}
+    status = 400 if outcome["failures"] else 200
+    return visit.page(
+        "imports.html", status, review=review, sources=sources, feeds=feeds, doubtful_pairs=doubtful, **outcome
+    )
 
 
 @router.post("/imports")
@@ -55,9 +65,10 @@ def add(
     encoding: Text = "",
 ) -> Response:
     try:
-        return page(visit, review_id, receipts=receive(visit, review_id, files, holding, only_likely, search, encoding))
+        receipts = receive(visit, review_id, files, holding, only_likely, search, encoding)
     except IncompleteImportError as error:
-        return page(visit, review_id, 400, receipts=[one for one in error.receipts if one.read], failures=error.causes)
+        return report(visit, review_id, receipts=[one for one in error.receipts if one.read], failures=error.causes)
+    return report(visit, review_id, receipts=receipts)
 
 
 def receive(
@@ -91,12 +102,6 @@ def settled(runner: Runner) -> Runner:
     return runner
 
 
-def page(visit: Visitor, review_id: str, status: int = 200, **shown: Any) -> Response:
-    """`shown` may have `receipts`, `failures` and a `message`."""
-    review = visit.desk.review(review_id)
-    with visit.desk.runner() as runner:
-        sources = list_sources(runner.store, review)
-        feeds = [health for health in list_feeds(runner) if health.feed.review_id in (review_id, None)]
-        shown["doubtful_pairs"] = sum(pair.ruling == "open" for pair in pairs_of(runner, review_id))
-    context = {"receipts": [], "failures": [], "message": "", **shown, "sources": sources, "feeds": feeds}
-    return visit.page("imports.html", status, review=review, **context)
+def report(visit: Visitor, review_id: str, **outcome: Any) -> Response:
+    """Lead to the page, which shows the `receipts`, `failures` or `message`."""
+    return visit.report_at(review_url(review_id, "imports"), **outcome)

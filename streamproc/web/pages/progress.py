@@ -14,10 +14,9 @@ router = APIRouter(prefix="/reviews/{review_id}")
 
 @router.get("")
 def show(visit: Visit, review_id: str) -> Response:
-    with visit.desk.runner() as runner:
-        alerts = runner.store.alerts()
+    alerts = visit.desk.alerts(review_id, visit.name)
     with visit.access(review_id) as access:
-        context = {"progress": access.progress(), "left": access.left(), "alerts": [*filter(access.may_hear, alerts)]}
+        context = {"progress": access.progress(), "left": access.left(), "alerts": alerts}
     return visit.page("progress.html", review=access.review, is_arriving=visit.desk.papers_on_the_way(), **context)
 
 

@@ -34,7 +34,10 @@ def sign_in(visit: Visit, name: Annotated[str, Form(max_length=100)], password: 
             return visit.page("sign_in.html", 401, then=then, problem=str(error))
     else:  # someone who joined again as "ben" would be handed Ben's papers for their second vote
         cookie, value = NAME_COOKIE, quote(spelt_as(name.strip(), _reviewers(visit)), safe="")
-    response = redirect(then if _OWN_PAGE.fullmatch(then) else "/")
+    return with_cookie(visit, redirect(then if _OWN_PAGE.fullmatch(then) else "/"), cookie, value)
+
+
+def with_cookie(visit: Visitor, response: Response, cookie: str, value: str) -> Response:
     is_tls = visit.request.scope["scheme"] == "https"
     response.set_cookie(cookie, value, int(LIFETIME.total_seconds()), httponly=True, secure=is_tls, samesite="lax")
     return response

@@ -36,17 +36,17 @@ def save(visit: Visit, review_id: str, source_id: str, search: imports.SearchFie
 
 @router.post("/remove")
 def remove(visit: Visit, review_id: str, source_id: str) -> Response:
-    return imports.page(visit, review_id, message=set_removed(visit, review_id, source_id, True))
+    return imports.report(visit, review_id, message=set_removed(visit, review_id, source_id, True))
 
 
 @router.post("/restore")
 def restore(visit: Visit, review_id: str, source_id: str) -> Response:
-    return imports.page(visit, review_id, message=set_removed(visit, review_id, source_id, False))
+    return imports.report(visit, review_id, message=set_removed(visit, review_id, source_id, False))
 
 
 @router.post("/replace")
 def replace(visit: Visit, review_id: str, source_id: str, file: imports.File, encoding: Text = "") -> Response:
-    return imports.page(visit, review_id, receipts=[replaced(visit, review_id, source_id, file, encoding)])
+    return imports.report(visit, review_id, receipts=[replaced(visit, review_id, source_id, file, encoding)])
 
 
 def set_removed(visit: Visitor, review_id: str, source_id: str, removed: bool) -> str:
