@@ -12,13 +12,14 @@ from streamproc.events.outputs import DeadLetter
 from streamproc.events.paper import Paper, find_doi, letters_of
 from streamproc.events.topics import Topic
 from streamproc.events.wire import Event, InvalidEventError, validate
+from streamproc.identity.fingerprint import Fingerprint
 from streamproc.review.arrivals import cast_vote
 from streamproc.review.stages import staged
 from streamproc.review.team import check_vote
 from streamproc.runners.runner import Runner
 from streamproc.stages.records import papers_in
 from streamproc.stages.release import names_of
-from streamproc.store.ledgers import Listed
+from streamproc.store.ledgers import Ledgers, Listed
 
 
 class Explanation(Event):
@@ -109,7 +110,7 @@ def unmerge(runner: Runner, review_id: str, name: str, copy: int) -> None:
 
 def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     """`name` may also be the paper's title."""
-    if found := look_up(runner, review_id, name):
+    if found := look_up(runner, review_id, name) or _with_title(runner.store.ledgers, review_id, name):
         return explain_listed(found)
     paper = _retained(runner, review_id, name)
     if paper and (found := runner.store.ledgers.find(review_id, paper)):
@@ -117,7 +118,7 @@ def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     if kept := _near_miss(runner, review_id, name, paper):
         return kept
     score = _rescore(runner, review_id, paper) if paper else None
-    if paper is None and (letter := _letter_naming(runner, name)):
+    if paper is None and (letter := _letter_naming(runner, review_id, name)):
         outcome, summary = "unreadable", f"A record that names it could not be read: {letter.origin}: {letter.cause}."
     elif paper is None:
         days = runner.settings.retention_days
@@ -135,7 +136,7 @@ def explain(runner: Runner, review_id: str, name: str) -> Explanation:
             f"It arrived and was not sent. Its score of that day was not kept: today it scores {_against(score)}.",
         )
     else:
-        remedy = "`streamproc review look-back` will send it"
+        remedy = "a look-back will send it"
         outcome, summary = "would_pass", f"It has not been sent, but now scores {_against(score)}: {remedy}."
     fields = {"outcome": outcome, "summary": summary, "paper": paper, "score": score}
     return Explanation.model_validate(fields | {"review_id": review_id, "answered_by": "retained papers"})
@@ -185,7 +186,7 @@ def _near_miss(runner: Runner, review_id: str, name: str, retained: Paper | None
         if paper == retained or not names.isdisjoint(names_of(paper)) or (title and letters_of(paper.title) == title):
             summary = f"It arrived on {kept.time:%Y-%m-%d} and was not sent: it scored {_against(kept.score)}."
             if (now := _rescore(runner, review_id, paper)) and now.passes:
-                summary += f" Today it scores {_against(now)}: `streamproc review look-back` will send it."
+                summary += f" Today it scores {_against(now)}: a look-back will send it."
             outcome = "would_pass" if now and now.passes else "below_threshold"
             fields = {"outcome": outcome, "summary": summary, "paper": paper, "score": kept.score}
             return Explanation.model_validate(fields | {"review_id": review_id, "answered_by": "ledger"})
@@ -205,9 +206,19 @@ def _retained(runner: Runner, review_id: str, name: str) -> Paper | None:
     return max(copies, key=lambda paper: len(paper.title) + len(paper.abstract), default=None)
 
 
-def _letter_naming(runner: Runner, name: str) -> DeadLetter | None:
+def _with_title(ledgers: Ledgers, review_id: str, title: str) -> Listed | None:
+    alike = ledgers.holding([review_id], Fingerprint(Paper(id=title, title=title)).handles)
+    found = (Listed(listing, ledgers.paper(listing.text)) for listing in alike)
+    return next((one for one in found if letters_of(one.paper.title) == letters_of(title) != ""), None)
+
+
+def _letter_naming(runner: Runner, review_id: str, name: str) -> DeadLetter | None:
+    """Not one that another review's file held."""
     whole_name = re.compile(rf"(?<!\w){re.escape(name.strip())}(?!\w)", re.I)
-    return next((letter for letter in runner.store.dead_letters() if whole_name.search(letter.value)), None)
+    for letter in runner.store.dead_letters():
+        if whole_name.search(letter.value) and letter.review_id in (None, review_id):
+            return letter
+    return None
 
 
 def _rescore(runner: Runner, review_id: str, paper: Paper) -> Score | None:

@@ -108,6 +108,8 @@ class DeadLetter(Event):
     time: AwareDatetime
     whole: bool = True
     """Whether `value` is the record exactly, rather than an excerpt."""
+    review_id: str | None = None
+    """The review whose own file held it, if any."""
     crashed: bool = False
     """Whether it was set aside because it crashed a stage, rather than refused."""
     closed: bool = False

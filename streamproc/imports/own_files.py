@@ -149,7 +149,9 @@ class OwnFileReader:
             elif votes and unapplied not in receipt.notes:
                 receipt.notes.append(unapplied)
             if isinstance(paper, Unreadable):
-                read.others.append(receipt.reject(paper, Topic.PAPERS if is_search else Topic.REVIEWS, self._now))
+                letter = receipt.reject(paper, Topic.PAPERS if is_search else Topic.REVIEWS, self._now)
+                owned = {"id": digest(self._review_id, letter.id), "review_id": self._review_id}
+                read.others.append(letter.model_copy(update=owned))
             elif is_bare_notice(paper) and not votes:
                 receipt.count_notices(paper.notices, self._ledgers, [self._review_id])
                 read.others.append(paper.unaddressed())

@@ -89,6 +89,7 @@ def test_removing_wrong_includes_takes_back_what_they_made_the_stream_send(lapto
     assert "j7" in laptop.queue("r")
 
     laptop.run("source", "remove", "r", wrong["source_id"])
+    laptop.run("review", "look-back", "never")  # so that both models have seen the same stream
 
     assert laptop.queue("r").keys() == laptop.queue("never").keys()
     assert laptop.counts("r") == laptop.counts("never")

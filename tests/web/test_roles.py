@@ -46,6 +46,8 @@ DECLARED = {
         GET R/settle
         GET R/full-text
         POST R/votes
+        POST R/missing/pull
+        POST /apiR/near-misses/pull
         POST R/marks
         POST R/merge
         POST R/split

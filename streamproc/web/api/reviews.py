@@ -19,13 +19,14 @@ router = APIRouter(prefix="/api")
 
 
 class ReviewChange(Body):
-    """The model's settings are left out: one of them names a folder to load code from."""
+    """The model's other settings are left out: one of them names a folder to load code from."""
 
     title: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
     criteria: str | None = None
     archived: bool | None = None
     follow: bool | None = None
     full_text: bool | None = None
+    recall_target: float | None = None
 
 
 class NewReview(Body):
@@ -64,10 +65,9 @@ def add_review(visit: Visit, new: NewReview) -> dict[str, str]:
 
 @router.patch("/reviews/{review_id}", status_code=204)
 def change(visit: Visit, review_id: str, change: ReviewChange) -> None:
+    fields = change.model_dump(exclude={"recall_target"}) | {"settings": {"recall_target": change.recall_target}}
     with visit.desk.runner() as runner:
-        change_review(
-            runner, describe_review(visit.desk.review(review_id).id, changed_by=visit.name, **change.model_dump())
-        )
+        change_review(runner, describe_review(visit.desk.review(review_id).id, changed_by=visit.name, **fields))
 
 
 @router.put("/reviews/{review_id}/team", status_code=204)
