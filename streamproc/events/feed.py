@@ -54,10 +54,6 @@ class QueryPreview(Event):
     """Terms that the service could not use."""
     warnings: tuple[str, ...] = ()
 
-    @property
-    def has_warnings(self) -> bool:
-        return bool(self.faults or self.warnings)
-
     def sentences(self) -> list[str]:
         found = [f"The search finds {self.count:,} in all, of any date."] if self.count else []
         return [*found, *self.faults, *self.warnings]

@@ -37,6 +37,14 @@ def test_a_worker_runs_a_reviews_feed_and_outlives_a_broken_one(site, services):
     assert len(services.asked("/crossref")) == 1
     site.run("feed", "remove", "crossref")
     assert [row["feed"]["id"] for row in site.rows("feed", "list")] == ["falls-europepmc"]
+    assert [bool(alert.get("closed")) for alert in site.rows("alerts")] == [True]
+
+    site.do("review", "archive", "falls")
+    assert site.rows("feed", "list")[0]["state"] == "paused"
+    services.on("/europepmc", europepmc([3]))
+    site.run("feed", "edit", "falls-europepmc", "--every", "0.0001")
+    site.do("review", "archive", "falls", "--undo")
+    eventually(lambda: "pmid:3" in site.queue("falls"))
     assert worker.process.poll() is None
 
 
