@@ -5,8 +5,23 @@ from pathlib import Path
 from tomllib import TOMLDecodeError
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, FilePath, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, TomlConfigSettingsSource
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FilePath,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
 
 from streamproc.errors import UserError
 from streamproc.events.wire import describe
@@ -19,6 +34,10 @@ def _check_key(key: SecretStr) -> SecretStr:
     if not (text.isascii() and text.isprintable()):
         raise ValueError("it holds a character that no API key has: copy it again")
     return SecretStr(text)
+
+
+def _one_or_many(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
 
 
 class Settings(BaseSettings):
@@ -51,6 +70,9 @@ class Settings(BaseSettings):
     session_seconds: Annotated[float, Field(ge=6, le=60)] = 20
     request_seconds: Annotated[float, Field(ge=1, le=60)] = 5
     stall_seconds: PositiveFloat = 180
+
+    notify: dict[str, Annotated[tuple[SecretStr, ...], BeforeValidator(_one_or_many)]] = Field(default_factory=dict)
+    desk_url: Address | None = None
 
     contact_email: str = ""
     pubmed_api_key: Annotated[SecretStr, AfterValidator(_check_key)] = SecretStr("")
@@ -86,5 +108,7 @@ def load_settings(**options: Any) -> Settings:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except TOMLDecodeError as error:
         raise UserError(f"streamproc.toml: {error}") from None
+    except SettingsError as error:
+        raise UserError(f"Bad setting: {error}. Give it as JSON.") from None
     except ValidationError as error:
         raise UserError(f"Bad setting: {describe(error)}") from None

@@ -7,6 +7,7 @@ import socket
 import sys
 import webbrowser
 from contextlib import closing
+from functools import partial
 from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
     from uvicorn import Server
 
+    from streamproc.desk.desk import Desk
     from streamproc.settings import Settings
     from streamproc.web.accounts import Accounts
 
@@ -48,7 +50,7 @@ def serve(
     from streamproc.web.app import create_app
     from streamproc.web.guard import is_loopback
     from streamproc.web.sessions import Sessions
-    from streamproc.web.users import pass_on_older_reviews
+    from streamproc.web.users import pass_on_older_reviews, unknown_recipients
 
     settings = settings_of(context)
     sessions = Sessions(_accounts(context)) if sign_in or not is_loopback(host) else None
@@ -59,17 +61,19 @@ def serve(
         if sessions:
             with desk.runner() as runner:
                 pass_on_older_reviews(runner, sessions.accounts)
+        _start_notifier(desk, _accounts(context))
         server = uvicorn.Server(uvicorn.Config(create_app(desk, sessions), log_level="warning", ws="none"))
         worker = None if settings.broker else _start_worker(settings, server)
         say(f"The desk is at {_address(host, listener)} (Ctrl+C stops it)")
         if browse:  # on a thread, since some browsers do not return until they are closed
-            Thread(
-                target=webbrowser.open, args=(_address(_OWN_ADDRESS.get(host, host), listener),), daemon=True
-            ).start()
+            address = _address(_OWN_ADDRESS.get(host, host), listener)
+            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         if not is_loopback(host):
             say("note: plain HTTP can be overheard, passwords too. Outside a trusted network, use an HTTPS proxy.")
         if sessions and not sessions.accounts.administrators():
             say("note: only an administrator sees a review without an owner. `streamproc user add --admin` makes one.")
+        for warning in unknown_recipients(_accounts(context), settings):
+            say(warning)
         # A request gives up the interpreter at every query, and by default waits 5 ms for the ranker to hand it back.
         sys.setswitchinterval(0.0002)
         server.run([listener])
@@ -132,6 +136,16 @@ def _listen(host: str, port: int) -> socket.socket:
         raise UserError(
             f"Cannot serve on {host} port {port}: {error.strerror}. Try another --host or --port."
         ) from None
+
+
+def _start_notifier(desk: "Desk", accounts: "Accounts") -> None:
+    from streamproc.notifications.destinations import destinations
+    from streamproc.notifications.sending import Notifier
+    from streamproc.web.users import recipient_named
+
+    if addresses := destinations(desk.settings):
+        notifier = Notifier(desk, addresses, partial(recipient_named, accounts))
+        Thread(target=notifier.keep_sending, args=(desk.closing,), daemon=True).start()
 
 
 def _start_worker(settings: "Settings", server: "Server") -> "BaseProcess":

@@ -42,13 +42,13 @@ class Desk:
         self._rankers: dict[str, BackgroundRanker] = {}
         self._searches: dict[str, PaperSearch] = {}
         self._starting_ranker = Lock()
-        self._closing = Event()
+        self.closing = Event()
         self._idle[0].catch_up()
         self._follower = Thread(target=self._keep_up, daemon=True)
         self._follower.start()
 
     def close(self) -> None:
-        self._closing.set()
+        self.closing.set()
         self._follower.join(_CLOSING_SECONDS)
         for ranker in self._rankers.values():
             ranker.stop(_CLOSING_SECONDS)
@@ -131,11 +131,11 @@ class Desk:
 
     def _keep_up(self) -> None:
         """Reading from Kafka takes too long to do for each page."""
-        while not self._closing.wait(_CATCH_UP_SECONDS):
+        while not self.closing.wait(_CATCH_UP_SECONDS):
             try:
                 with self.runner() as runner:
                     runner.catch_up()
                     drop_other_indexes(self.settings.home, runner.store.ledgers.reviews)  # of reviews deleted elsewhere
             except Exception as error:  # a vote that cannot be published says so itself
                 log.error("The desk cannot catch up, and will try again: %s", error)
-                self._closing.wait(_RETRY_SECONDS)
+                self.closing.wait(_RETRY_SECONDS)

@@ -47,6 +47,11 @@ class Accounts:
         self.home = home
         self._path = home / "accounts.json"
 
+    @property
+    def are_in_use(self) -> bool:
+        """Whether this home has ever had a user."""
+        return self._path.exists()
+
     def all(self) -> dict[str, UserAccount]:
         """Read afresh, so that a change counts at once in a desk that is running."""
         try:
@@ -108,7 +113,7 @@ class Accounts:
             restored = _ACCOUNTS.validate_python(backed_up)
         except ValidationError:
             raise UserError("The backup is damaged: its list of users cannot be read.") from None
-        if restored and not self._path.exists():
+        if restored and not self.are_in_use:
             with self._editing() as accounts:
                 accounts |= restored
         return sorted(restored.keys() - self.all())

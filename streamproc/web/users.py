@@ -1,9 +1,12 @@
-"""What changes to a site's users mean for its reviews. The command line and the pages both do these."""
+"""What a site's accounts mean for its reviews and its notifications."""
 
 from streamproc.desk.teams import leave_all_teams, own_older_reviews
 from streamproc.events.topics import Topic
+from streamproc.notifications.recipients import Recipient
+from streamproc.review.roles import User
 from streamproc.runners.runner import Runner
-from streamproc.web.accounts import Accounts
+from streamproc.settings import Settings
+from streamproc.web.accounts import Accounts, spelt_as
 
 
 def remove_user(runner: Runner, accounts: Accounts, name: str) -> tuple[str, list[str]]:
@@ -21,3 +24,18 @@ def pass_on_older_reviews(runner: Runner, accounts: Accounts) -> None:
         own_older_reviews(runner, heirs)
         if is_complete:
             accounts.end_inheritance()
+
+
+def recipient_named(accounts: Accounts, name: str) -> Recipient | None:
+    """Once a site has had users, someone who is not one of them is told nothing."""
+    if not accounts.are_in_use:
+        return Recipient(name, None)
+    users = accounts.all()
+    name = spelt_as(name, users)
+    return Recipient(name, User(name, users[name].is_admin, users.keys())) if name in users else None
+
+
+def unknown_recipients(accounts: Accounts, settings: Settings) -> list[str]:
+    """A warning for each name in the setting `notify` that is no user's."""
+    names = (name for name in settings.notify if not recipient_named(accounts, name))
+    return [f"warning: {name} is not a user, and so is sent no notifications." for name in names]
