@@ -12,9 +12,9 @@ from streamproc.stages.records import events_in, is_on_shared_stream, papers_in
 
 
 def streamed_papers(runner: Runner) -> Iterator[Paper]:
-    """All that the stream retains."""
+    """All that the shared stream retains. A review's own papers are not for the jobs, whose pages any user can see."""
     for records in runner.replay(Topic.PAPERS, "Searching the streamed papers"):
-        yield from papers_in(records)
+        yield from filter(is_on_shared_stream, papers_in(records))
 
 
 def papers_to_look_back_on(runner: Runner) -> Iterator[list[Paper]]:

@@ -120,3 +120,15 @@ def test_the_collections_page_follows_new_readers(laptop, client):
         re.search(r"Collections for new.*?<th[^>]*><a[^>]*>(\w+)", client.get("/collections?user=new").text, re.S)[1]
         == "Heart"
     )
+
+
+def test_a_reviews_own_paper_shows_on_no_page_of_a_job(laptop, client):
+    laptop.run("review", "add", "own", "--title", "Private")
+    laptop.send("papers", paper(901, title="Kidneys, privately", funding="CA100000", search_of="own"))
+    laptop.wait()
+    for train in (train_triage, train_grants, train_collections):
+        train(laptop)
+    laptop.run("collections", "readers", laptop.file([{"id": "new", "specialty": "Kidneys"}]))
+    for path in ("/grants", "/grants?paper=p901", "/collections?user=new"):
+        assert "privately" not in client.get(path).raise_for_status().text
+    assert laptop.topic("triage") == []
