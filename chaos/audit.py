@@ -77,6 +77,9 @@ def audit(
     for kind, change in [*(change for snapshot in snapshots for change in snapshot.changes), *_changes(later)]:
         if kind == "listing":
             listings[change["review_id"], change["key"]] = change
+        elif kind == "listed-alike":
+            for review_id in (change["listing"]["review_id"], *change["others"]):
+                listings[review_id, change["listing"]["key"]] = change["listing"]
         elif kind == "counted":
             outcomes.update(change["outcomes"])
     # The votes of a history have no ids of their own, and are told apart by their papers.

@@ -1,6 +1,7 @@
 """What the ledger knows, as the changes that it writes to the internal topic `entries`."""
 
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Field
 
@@ -13,7 +14,7 @@ from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.events.study import StudyLink
 from streamproc.events.team import Stop, Team
-from streamproc.events.wire import STORAGE_VERSION, Event, digest
+from streamproc.events.wire import STORAGE_VERSION, Event, digest, encode_fields, plain
 
 Stage = Literal[
     "unscreened", "second_vote", "conflict", "maybe", "included", "excluded", "not_retrieved", "set_aside", "filtered"
@@ -177,19 +178,45 @@ class Listing(Event):
         return tuple(dict.fromkeys(copy.text for copy in self.copies))
 
     def recommendation(self, paper: Paper) -> Recommendation:
-        score = self.score
+        source = "audit" if self.below == "audit" else self.route
         return Recommendation(
-            id=digest(self.review_id, self.key),
-            review_id=self.review_id,
-            paper=paper,
-            score=score.value if score else None,
-            chance=score.chance if score else None,
-            model_version=score.model_version if score else None,
-            threshold=score.threshold if score else None,
-            reasons=score.reasons if score else Reasons(nearest=[], terms=[]),
-            source="audit" if self.below == "audit" else self.route,
-            time=self.added,
+            paper=paper, source=source, time=self.added, **_offer(self.review_id, self.key, self.score)
         )
+
+
+def _offer(review_id: str, key: str, score: Score | None) -> dict[str, Any]:
+    """The fields in which two reviews' recommendations of one paper differ."""
+    return {
+        "id": digest(review_id, key),
+        "review_id": review_id,
+        "score": score and score.value,
+        "chance": score and score.chance,
+        "model_version": score and score.model_version,
+        "threshold": score and score.threshold,
+        "reasons": score.reasons if score else Reasons(nearest=[], terms=[]),
+    }
+
+
+class ListedAlike(Event):
+    """One paper's first listing in several reviews. They differ only in the score, so the rest is made once."""
+
+    listing: Listing
+    others: dict[str, Score]
+    """The score in each review but that of `listing`."""
+
+
+class Offer(NamedTuple):
+    """A paper that has joined a review's queue, and those of any `others` that listed it alike."""
+
+    listing: Listing
+    paper: Paper
+    others: Mapping[str, Score]
+
+    def encoded(self) -> Iterator[tuple[str, bytes]]:
+        """Each review's id, and its `Recommendation`."""
+        fields = plain(self.listing.recommendation(self.paper))
+        for review_id, score in {self.listing.review_id: self.listing.score, **self.others}.items():
+            yield review_id, encode_fields(fields | _offer(review_id, self.listing.key, score))
 
 
 class NearMiss(Event):
@@ -199,6 +226,15 @@ class NearMiss(Event):
     key: str
     paper: Paper
     score: Score
+    time: AwareDatetime
+
+
+class NearMisses(Event):
+    """One paper's `NearMiss` in each of several reviews. A review that has one with this key keeps that."""
+
+    key: str
+    paper: Paper
+    scores: dict[str, Score]
     time: AwareDatetime
 
 
@@ -271,7 +307,9 @@ Change = (
     | ReviewDeleted
     | Text
     | Listing
+    | ListedAlike
     | NearMiss
+    | NearMisses
     | Unlisted
     | Withdrawn
     | Returned

@@ -1,5 +1,6 @@
 """What reaches the ledger, on the internal topic `inbox`."""
 
+from dataclasses import dataclass
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field
@@ -93,7 +94,12 @@ class Decided(Event):
         return self.decision.review_id
 
 
-class Score(Event):
+Below = Literal["", "near", "audit", "picked"]
+
+
+# These two are dataclasses because every hit has both, and a model takes ten times as long to make.
+@dataclass(slots=True)
+class Score:
     value: float
     threshold: float
     model_version: int
@@ -107,12 +113,13 @@ class Score(Event):
         return self.value >= self.threshold
 
 
-class Hit(Event):
+@dataclass(slots=True)
+class Hit:
     """One review's claim on a paper."""
 
     review_id: str
     score: Score | None = None
-    below: Literal["", "near", "audit", "picked"] = ""
+    below: Below = ""
     """Why a paper below the threshold is offered: as a near miss, for the audit sample, or since a person chose it."""
 
 

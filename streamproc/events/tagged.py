@@ -1,6 +1,6 @@
 """The internal topics carry events of several kinds: one a line, as `["tag", {...}]`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
@@ -20,6 +20,7 @@ KINDS: dict[str, type[Event]] = {
     "decided": inbox.Decided,
     "document": inbox.Document,
     "enriched": inbox.Enriched,
+    "listed-alike": entries.ListedAlike,
     "listing": entries.Listing,
     "looked-back": inbox.LookedBack,
     "marked": Marked,
@@ -27,6 +28,7 @@ KINDS: dict[str, type[Event]] = {
     "distinct": inbox.Distinct,
     "method": entries.DatedMethod,
     "near-miss": entries.NearMiss,
+    "near-misses": entries.NearMisses,
     "noted": entries.Noted,
     "notice": Notice,
     "parked": entries.Parked,
@@ -66,6 +68,14 @@ def tag(event: Event) -> bytes:
 def dump(value: object) -> bytes:
     """JSON of the events in `value`. For internal use: it is several times as quick as `encode`."""
     return orjson.dumps(value, default=_fields)
+
+
+def dump_for_each(fields: dict[str, Any], scores: Mapping[str, inbox.Score | None]) -> list[bytes]:
+    """JSON of `fields` with each review's id and score in turn. The rest is encoded once."""
+    shared = dump({name: value for name, value in fields.items() if name not in ("review_id", "score")})[1:]
+    return [
+        b"%b,%b" % (orjson.dumps({"review_id": name, "score": score})[:-1], shared) for name, score in scores.items()
+    ]
 
 
 def untag(lines: bytes) -> Iterator[Any]:

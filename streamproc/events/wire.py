@@ -64,9 +64,11 @@ def plain(event: Event) -> dict[str, Any]:
 
 
 def encode(event: Event) -> bytes:
-    fields = plain(event)
-    fields["format_version"] = FORMAT_VERSION
-    return orjson.dumps(fields, option=orjson.OPT_UTC_Z)
+    return encode_fields(plain(event))
+
+
+def encode_fields(fields: dict[str, Any]) -> bytes:
+    return orjson.dumps({**fields, "format_version": FORMAT_VERSION}, option=orjson.OPT_UTC_Z)
 
 
 def decode(kind: type[E], value: bytes | str) -> E:

@@ -4,12 +4,11 @@ The nearest are kept as near misses, apart from its papers and in none of its co
 random join the queue as its audit sample, and a person may pull any near miss in.
 """
 
-from streamproc.events.entries import Listing, NearMiss, ReviewState
-from streamproc.events.inbox import Hit
+from streamproc.events.entries import Listing, NearMisses, ReviewState
+from streamproc.events.inbox import Hit, Score
 from streamproc.events.source import STREAM
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Incoming
-from streamproc.review.stream import stream_name
 
 
 def admits(entry: Entry, review: ReviewState, new: Incoming, hit: Hit) -> bool:
@@ -19,15 +18,18 @@ def admits(entry: Entry, review: ReviewState, new: Incoming, hit: Hit) -> bool:
     """
     if hit.below == "picked" or hit.score is None:
         return hit.below == "picked"
-    key = stream_name(new.paper).hex()
-    if entry.state.has_near_miss(review.id, key):
+    if entry.state.has_near_miss(review.id, new.stream_name):
         return False
     if hit.below == "audit":
         reading, audited = entry.state.reading(review.id)
         if audited + 1 <= review.settings.audit_share * (reading + 1):
             return True
-    entry.put(NearMiss(review_id=review.id, key=key, paper=new.paper, score=hit.score, time=entry.now))
+    keep_near_misses(entry, new, {review.id: hit.score})
     return False
+
+
+def keep_near_misses(entry: Entry, new: Incoming, scores: dict[str, Score]) -> None:
+    entry.put(NearMisses(key=new.stream_name, paper=new.paper, scores=scores, time=entry.now))
 
 
 def was_sent_by_model(listing: Listing) -> bool:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from streamproc.events.entries import CastVote, Change, Counted, Listing, ReviewState, Unlisted
-from streamproc.events.outputs import Alert, Recommendation
+from streamproc.events.entries import CastVote, Change, Counted, ListedAlike, Listing, Offer, ReviewState, Unlisted
+from streamproc.events.inbox import Score
+from streamproc.events.outputs import Alert
 from streamproc.events.paper import Paper
 from streamproc.events.source import Source
 from streamproc.review.finding import Incoming
@@ -35,7 +36,7 @@ class Entry:
         self.now = now
         self.paper = state.paper
         self.changes: list[Change] = []
-        self.offered: list[tuple[Listing, Paper]] = []
+        self.offered: list[Offer] = []
         self.alerts: list[Alert] = []
         self.outcomes: Counter[str] = Counter()
         self.offsets: dict[str, int] = {}
@@ -46,8 +47,8 @@ class Entry:
         self._texts: set[str] = set()
 
     @property
-    def outputs(self) -> list[Recommendation | Alert]:
-        return [*(listing.recommendation(paper) for listing, paper in self.offered), *self.alerts]
+    def outputs(self) -> list[Offer | Alert]:
+        return [*self.offered, *self.alerts]
 
     def put(self, change: Change) -> None:
         self.state.apply(change)
@@ -139,7 +140,9 @@ class Entry:
             self.write(listing, one.stored)
 
     def count_votes(self, applied: int, repeated: int = 0) -> None:
-        self.outcomes += Counter(decisions_applied=applied, decisions_repeated=repeated)
+        for outcome, count in (("decisions_applied", applied), ("decisions_repeated", repeated)):
+            if count:
+                self.outcomes[outcome] += count
 
     def write(self, listing: Listing, before: Listing | None, paper: Paper | None = None) -> None:
         """Store a listing now, with all that follows from it: its stage, a new label, alerts, a recommendation."""
@@ -155,7 +158,13 @@ class Entry:
             self.put(listing)
         was_never_offered = before is None or before.stage == "filtered" or before.route == "history"
         if was_never_offered and listing.route != "history" and not listing.votes and listing.stage == "unscreened":
-            self.offered.append((listing, paper or self.paper(listing.text)))
+            self.offered.append(Offer(listing, paper or self.paper(listing.text), {}))
+
+    def write_alike(self, listing: Listing, paper: Paper, others: dict[str, Score]) -> None:
+        """Store and recommend a paper that has no votes, in its own review and in `others` to which it is new too."""
+        listing = staged(listing, self.existing(listing.review_id))
+        self.put(ListedAlike(listing=listing, others=others))
+        self.offered.append(Offer(listing, paper, others))
 
     def drop(self, listing: Listing) -> None:
         self.put(Unlisted(review_id=listing.review_id, key=listing.key))

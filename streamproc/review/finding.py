@@ -10,6 +10,7 @@ from streamproc.events.wire import digest, encode
 from streamproc.identity.fingerprint import Fingerprint
 from streamproc.identity.matching import resolve
 from streamproc.review.state import HeldCopy, PaperLookup
+from streamproc.review.stream import stream_name
 
 
 class Incoming:
@@ -17,12 +18,22 @@ class Incoming:
 
     def __init__(self, paper: Paper) -> None:
         self.paper = paper.unaddressed()
-        self._body = encode(self.paper).decode()
-        self.digest = digest(self._body)
+
+    @cached_property
+    def _body(self) -> str:
+        return encode(self.paper).decode()
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self._body)
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
         return Fingerprint(self.paper)
+
+    @cached_property
+    def stream_name(self) -> str:
+        return stream_name(self.paper).hex()
 
     @property
     def text(self) -> Text:
@@ -35,6 +46,9 @@ class Found(NamedTuple):
     id_taken: bool = False
     related: tuple[str, ...] = ()
     doubtful: tuple[str, ...] = ()
+
+
+NOT_FOUND = Found(None)
 
 
 def find(papers: PaperLookup, review_id: str, new: Incoming, held: Iterable[HeldCopy] | None = None) -> Found:
@@ -52,7 +66,7 @@ def find(papers: PaperLookup, review_id: str, new: Incoming, held: Iterable[Held
     if namesake and (namesake.key, namesake.text) not in known:
         known.insert(0, (namesake.key, namesake.text))
     if not known:
-        return Found(None)
+        return NOT_FOUND
     resolution = resolve(new.fingerprint, ((key, Fingerprint(papers.paper(text))) for key, text in known))
     same = None if resolution.same is None else papers.listing(review_id, resolution.same)
     return Found(same, namesake is not None, resolution.related, resolution.doubtful)

@@ -30,6 +30,9 @@ class LedgerState(PaperLookup, Protocol):
     def index(self, copy: HeldCopy) -> None:
         """Let `held` find a copy whose listing is yet to be applied."""
 
+    def reviews_with_key(self, key: str, review_ids: Sequence[str]) -> list[str]:
+        """Those of the reviews that list some paper under this key."""
+
     def review(self, review_id: str) -> ReviewState | None: ...
     def source(self, review_id: str, source_id: str) -> Source | None: ...
     def listings(self, review_id: str, stages: Sequence[str] = ()) -> Iterator[Listing]: ...

@@ -12,6 +12,7 @@ from streamproc.events.jobs import JobRecord
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.tagged import untag
 from streamproc.events.topics import JOB_INPUTS, JOB_OUTPUTS, Record, Topic
+from streamproc.events.wire import encode
 from streamproc.runners.crashes import CrashGuard
 from streamproc.runners.looking_back import LookBack
 from streamproc.runners.parked import alert_long_parked
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
 
 STORE_FILE = "streamproc.sqlite"
 _RETAINED = (Topic.PAPERS, *FOLDED_ON_REQUEST)
+_BATCH_LINES = 1_000
+"""Another writer, such as a vote, waits for at most one batch."""
+
+_Handler = Callable[[Sequence[Record]], None]
 
 
 class EmbeddedRunner:
@@ -42,7 +47,7 @@ class EmbeddedRunner:
         self._retrainer = Retrainer(self)
         self._db = self.store.db
         self._log = Log(self._db)
-        self._handlers: dict[Topic, Callable[[Sequence[Record]], None]] = {
+        self._handlers: dict[Topic, _Handler] = {
             **dict.fromkeys(FOLDED, self.store.fold),
             Topic.REVIEWS: self._intake,
             Topic.DECISIONS: self._intake,
@@ -52,14 +57,20 @@ class EmbeddedRunner:
         upgrade_reviews(self, outdated(self))
 
     def publish(self, events: Iterable[Outgoing]) -> None:
-        """All of them or none, and all but papers are then dealt with at once."""
+        """All of them or none, and all but papers are then dealt with at once.
+
+        What waits on other topics is left, so that a vote need not work through an import that is under way.
+        """
+        published = list(messages(events, 1, self.observer))
+        topics = {*FOLDED, *(message.topic for message in published)}
         with self._db.transaction():
-            self._append(events)
-            self.catch_up()
+            self._log.append(published, self.clock().timestamp())
+            while any(self._take(topic, handler) for topic, handler in self._handlers.items() if topic in topics):
+                pass
 
     def catch_up(self, topics: Sequence[Topic] = ()) -> None:
         handlers = self._handlers | {topic: self.store.fold for topic in topics if topic in FOLDED_ON_REQUEST}
-        while any(self._step(topic, handler) for topic, handler in handlers.items()):
+        while any(self._work_through(topic, handler) for topic, handler in handlers.items()):
             pass
 
     def settle(self) -> None:
@@ -104,25 +115,32 @@ class EmbeddedRunner:
 
     def _score_backlog(self) -> None:
         self.catch_up()
-        total = self.lag()[Topic.PAPERS]
-        while self._step(Topic.PAPERS, self._score):
-            self.observer.progressed("Scoring", max(total - self.lag()[Topic.PAPERS], 0), total)
+        self._work_through(Topic.PAPERS, self._score, "Scoring")
 
-    def _step(self, topic: Topic, handler: Callable[[Sequence[Record]], None]) -> bool:
-        """Deal with one batch. Its outputs, its changes and its position are committed together."""
-        if not self._log.read(topic, self._position(topic), size=0):
+    def _work_through(self, topic: Topic, handler: _Handler, task: str = "") -> bool:
+        """Return whether the topic had any records."""
+        if not (total := self._log.count(topic, self._position(topic))):
             return False  # without waiting for the write lock
         with self._db.transaction():
-            if records := self._log.read(topic, self._position(topic), BATCH_BYTES):
-                if topic in INPUTS:
-                    self._append(CrashGuard(self, topic, handler).run(records).set_aside)
-                else:
-                    handler(records)
-                self.observer.processed(records)
-                self._db.advance(records[-1].source, records[-1].offset)
-                if topic not in _RETAINED:
-                    self._log.discard(topic, up_to=records[-1].offset)
+            done = 0
+            while taken := self._take(topic, handler):
+                self.observer.progressed(task, min(done := done + taken, total), total)
+        self.observer.progressed(task, total, total)
         return True
+
+    def _take(self, topic: Topic, handler: _Handler) -> int:
+        """Deal with one batch, and count its records. Its outputs, changes and position are committed together."""
+        if records := self._log.read(topic, self._position(topic), BATCH_BYTES, _BATCH_LINES):
+            if topic in INPUTS:
+                self._append(CrashGuard(self, topic, handler).run(records).set_aside)
+            else:
+                handler(records)
+            self.observer.processed(records)
+            self._db.advance(records[-1].source, records[-1].offset)
+            if topic not in _RETAINED:
+                self._log.discard(topic, up_to=records[-1].offset)
+            self._db.give_way()
+        return len(records)
 
     def _intake(self, records: Sequence[Record]) -> None:
         found = list(intake(records))
@@ -136,6 +154,7 @@ class EmbeddedRunner:
         # Another process may have left a model or a sample unfolded since this one last looked.
         self.catch_up()
         scored = self._scorer.score(records)
+        self.store.background.fold((rank, encode(paper)) for rank, paper in scored.sampled)  # it needs no topic here
         self._append(scored.outputs)
         self._enter(scored.inbox)
         self.catch_up()

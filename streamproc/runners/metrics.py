@@ -66,7 +66,9 @@ class Metrics(Observer):
         for name, count in entry.outcomes.items():
             what, _, outcome = name.partition("_")
             self._outcomes[what].labels(outcome).inc(count)
-        self._recent.update(listing.review_id for listing, _ in entry.offered if listing.route == "stream")
+        for listing, _, others in entry.offered:
+            if listing.route == "stream":
+                self._recent.update([listing.review_id, *others])
 
     def published(self, event: Alert | DeadLetter) -> None:
         counter = (

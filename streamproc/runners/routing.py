@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from zlib import crc32
 
 from streamproc.events.decision import Decision
-from streamproc.events.entries import Counted, Restored
+from streamproc.events.entries import Counted, Offer, Restored
 from streamproc.events.inbox import Arrived, Candidate, Document, Hit, Item, Tally
 from streamproc.events.jobs import JobRecord, JobUpdate
-from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate, Recommendation
+from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
 from streamproc.events.tagged import tag
@@ -22,6 +22,7 @@ DOCUMENTS_PARTITION = 0
 """Where documents go. The worker that owns it also runs whatever must run only once."""
 
 _PACKED_BYTES = 256_000  # Faust costs about 0.2 ms a record, which over a hundred papers is nothing
+_PACKED_LINES = 250  # a stage takes whole records, and a vote may be waiting behind one
 
 
 def partition_of(name: str, partitions: int) -> int:
@@ -34,7 +35,7 @@ def model_key(name: str, version: int, digest: str, chunk: int) -> bytes:
 
 def messages(events: Iterable[Outgoing], partitions: int, observer: Observer) -> Iterator[Message]:
     """Papers, inbox items and job records are packed, one a line. Within a topic's partition, order is kept."""
-    packs: defaultdict[tuple[Topic, int | None], bytearray] = defaultdict(bytearray)
+    packs: defaultdict[tuple[Topic, int | None], _Pack] = defaultdict(_Pack)
     for event in events:
         if isinstance(event, DeadLetter) or (isinstance(event, Alert) and not event.closed):
             observer.published(event)
@@ -43,21 +44,38 @@ def messages(events: Iterable[Outgoing], partitions: int, observer: Observer) ->
                 yield message
                 continue
             pack = packs[message.topic, message.partition]
-            if pack and len(pack) + len(message.value) > _PACKED_BYTES:
-                yield message._replace(value=bytes(pack))
-                pack.clear()
-            pack += message.value
-            pack += b"\n"
+            if not pack.has_room_for(message.value):
+                yield message._replace(value=pack.emptied())
+            pack.add(message.value)
     for (topic, partition), pack in packs.items():
-        yield Message(topic, bytes(pack), partition=partition)
+        yield Message(topic, pack.emptied(), partition=partition)
+
+
+class _Pack:
+    """The lines of one record."""
+
+    def __init__(self) -> None:
+        self._lines: list[bytes] = []
+        self._size = 0
+
+    def has_room_for(self, line: bytes) -> bool:
+        return not self._lines or (self._size + len(line) <= _PACKED_BYTES and len(self._lines) < _PACKED_LINES)
+
+    def add(self, line: bytes) -> None:
+        self._lines.append(line)
+        self._size += len(line) + 1
+
+    def emptied(self) -> bytes:
+        lines, self._lines, self._size = self._lines, [], 0
+        return b"\n".join([*lines, b""])
 
 
 def _route(event: Outgoing, partitions: int) -> Iterable[Message]:
     match event:
         case Message():
             return [event]
-        case Recommendation():
-            return [Message(Topic.RECOMMENDATIONS, encode(event), event.review_id.encode())]
+        case Offer():
+            return [Message(Topic.RECOMMENDATIONS, value, review_id.encode()) for review_id, value in event.encoded()]
         case Candidate():
             return _candidate_messages(event, partitions)
         case Paper() | JobRecord():

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from streamproc.events.entries import Offer
 from streamproc.events.outputs import Alert, DeadLetter
 from streamproc.events.topics import JOB_INPUTS, Message, Record, Topic
 from streamproc.events.wire import Event
@@ -15,7 +16,7 @@ from streamproc.store.store import Store
 if TYPE_CHECKING:
     from streamproc.review.entry import Entry
 
-Outgoing = Event | Sampled | Message
+Outgoing = Event | Offer | Sampled | Message
 Clock = Callable[[], datetime]
 
 INPUTS = (Topic.REVIEWS, Topic.DECISIONS, Topic.INBOX, Topic.PAPERS, *JOB_INPUTS)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-from streamproc.events.entries import Counted, Noted, Parked, Restored, RestoredText, ReviewState, Unparked
+from streamproc.events.entries import Counted, Noted, Parked, Restored, RestoredText, Unparked
 from streamproc.events.inbox import (
     Arrived,
     Candidate,
@@ -34,7 +34,7 @@ from streamproc.events.inbox import (
 )
 from streamproc.events.mark import Marked
 from streamproc.events.outputs import Alert
-from streamproc.events.paper import Notice
+from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import STREAM
 from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.tagged import tag, untag
@@ -42,10 +42,10 @@ from streamproc.events.wire import STORAGE_VERSION, digest
 from streamproc.identity.notices import notice_handles
 from streamproc.review import arrivals, copies, marks, method, sources, studies
 from streamproc.review.entry import Entry
-from streamproc.review.finding import Incoming, find
+from streamproc.review.finding import Incoming
 from streamproc.review.records import RecordName
 from streamproc.review.stages import is_kept
-from streamproc.review.state import HeldCopy, LedgerState
+from streamproc.review.state import LedgerState
 from streamproc.review.upgrade import upgrade
 
 
@@ -86,37 +86,41 @@ def _hand_over(entry: Entry, item: ReviewItem) -> None:
 
 
 def _offer(entry: Entry, candidate: Candidate) -> None:
-    paper, new = candidate.paper, Incoming(candidate.paper)
-    review_ids = [hit.review_id for hit in candidate.hits]
-    held = entry.held(new.fingerprint.handles, review_ids) if len(review_ids) > 1 else None
-    for hit in candidate.hits:
-        review = entry.review(hit.review_id)
-        if paper.search_of not in (None, hit.review_id):  # as format 1 sent them
-            entry.outcomes["candidates_not_wanted"] += 1
-        elif review and not review.deleted:
-            _offer_to(entry, review, candidate, hit, new, held)
-        elif review is None or (paper.search_of and not paper.search_record):  # its review may be on its way
-            _park(entry, hit.review_id, Candidate(paper=paper, hits=(hit,)))
-        else:
-            entry.outcomes["candidates_not_wanted"] += 1
-
-
-def _offer_to(
-    entry: Entry, review: ReviewState, candidate: Candidate, hit: Hit, new: Incoming, held: list[HeldCopy] | None
-) -> None:
     paper = candidate.paper
-    if review.importing or review.storage_version < STORAGE_VERSION:  # what is still to come may hold this very paper
-        _park(entry, review.id, Candidate(paper=paper, hits=(hit,)))
-    elif not paper.search_of:
-        arrivals.take_from_stream(entry, review, new, hit, find(entry, review.id, new, held))
-    elif (
-        source := sources.source_of(entry, review.id, (name := RecordName.parse(paper.search_record)).source)
-    ) is None:
+    hits = [hit for hit in candidate.hits if _is_expected(entry, paper, hit)]
+    if hits and not paper.search_of:
+        arrivals.take_from_stream(entry, Incoming(paper), hits)
+    elif hits:
+        _offer_own(entry, paper, hits[0])
+
+
+def _is_expected(entry: Entry, paper: Paper, hit: Hit) -> bool:
+    """Whether the review can take the paper now. If not, the hit is parked, or counted as not wanted."""
+    review = entry.review(hit.review_id)
+    if paper.search_of not in (None, hit.review_id):  # as format 1 sent them
+        waits = False
+    elif review is None or review.deleted:  # its review may be on its way
+        waits = review is None or bool(paper.search_of and not paper.search_record)
+    elif review.importing or review.storage_version < STORAGE_VERSION:  # what is still to come may hold this very paper
+        waits = True
+    else:
+        return True
+    if waits:
+        _park(entry, hit.review_id, Candidate(paper=paper, hits=(hit,)))
+    else:
+        entry.outcomes["candidates_not_wanted"] += 1
+    return False
+
+
+def _offer_own(entry: Entry, paper: Paper, hit: Hit) -> None:
+    name = RecordName.parse(paper.search_record)
+    source = sources.source_of(entry, hit.review_id, name.source)
+    if source is None:
         entry.outcomes["candidates_not_wanted"] += 1  # it was meant for a deleted review of the same name
     elif source.removed:
-        _park(entry, review.id, Candidate(paper=paper, hits=(hit,)), source.id)
+        _park(entry, hit.review_id, Candidate(paper=paper, hits=(hit,)), source.id)
     else:
-        arrivals.take_own(entry, source, name, new, hit.score)
+        arrivals.take_own(entry, source, name, Incoming(paper), hit.score)
 
 
 def _decide(entry: Entry, item: Decided) -> None:

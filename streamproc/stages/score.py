@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from streamproc.events.inbox import Arrived, Candidate, Hit, Score, Tally
+from streamproc.events.inbox import Arrived, Below, Candidate, Hit, Score, Tally
 from streamproc.events.outputs import DeadLetter, ModelCard
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.topics import Message, Record
@@ -69,13 +69,14 @@ class Scorer:
         scorable = [is_scorable(paper) for paper in papers]
         matches = self.index.match(papers, always=own, below=True) if self._cards else ()
         for row, review_id, value, reasons, chance, drawn in matches:
-            if scorable[row] or review_id in hits.get(row, ()):
+            is_claimed = review_id in hits.get(row, ())
+            if reasons and (scorable[row] or is_claimed):
                 card = self._cards[review_id]
-                score = {"value": value, "threshold": card.threshold, "model_version": card.version, "reasons": reasons}
-                score |= {"chance": chance, "expected_miss": self._expected_misses[review_id]}
-                scored = Score.model_validate(score)
-                below = "" if scored.passes or not scorable[row] else "audit" if drawn else "near"
-                hits[row][review_id] = Hit.model_validate({"review_id": review_id, "score": scored, "below": below})
+                score = Score(
+                    value, card.threshold or 0, card.version, reasons, chance, self._expected_misses[review_id]
+                )
+                below: Below = "" if is_claimed or score.passes else "audit" if drawn else "near"
+                hits[row][review_id] = Hit(review_id, score, below)
         return [Candidate(paper=papers[row], hits=tuple(hits[row].values())) for row in sorted(hits)]
 
     def scores_for(self, review_id: str, papers: Sequence[Paper]) -> list[Score | None]:
@@ -106,7 +107,8 @@ class ScoredRecords:
 
     papers: list[Paper] = field(default_factory=list)
     inbox: list[Candidate | Notice | Tally | Arrived] = field(default_factory=list)
-    outputs: list[Event | Sampled | Message] = field(default_factory=list)
+    sampled: list[Sampled] = field(default_factory=list)
+    outputs: list[Event | Message] = field(default_factory=list)
     """For the other topics."""
 
 
@@ -130,8 +132,8 @@ def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: I
                     shared[record.source].append(paper)
         tallies[record.source].append((record.offset, outcomes))
 
-    scored.outputs += (sampled := sample(filter(is_scorable, scored.papers), background))
-    scorer.set_aside_outgrown(background.extent().size + len(sampled))
+    scored.sampled = sample(filter(is_scorable, scored.papers), background)
+    scorer.set_aside_outgrown(background.extent().size + len(scored.sampled))
     scored.inbox += scorer.candidates(scored.papers)
     scored.inbox += (Tally(source=source, outcomes=tuple(outcomes)) for source, outcomes in tallies.items())
     for source, papers in shared.items():

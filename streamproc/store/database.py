@@ -1,15 +1,22 @@
 """Opens a SQLite file, and runs transactions on it."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from streamproc.errors import UserError
 
 _WAIT_FOR_OTHER_WRITERS_SECONDS = 3600
 _CHECKPOINT_BYTES = 32_000_000
+_PAGE_BYTES = 16_384  # papers fill such pages well, and take a quarter of the system calls to write
+_SHORTEST_SECONDS = 0.05  # short work, such as a vote, ends in one turn
+_LONGEST_SECONDS = 1  # a long transaction writes each page of an index once, but takes longer to commit
+_POLL_SECONDS = 0.002
 _OLDEST_SQLITE = (3, 35)  # for RETURNING, and upserts that name no index
 
 
@@ -26,6 +33,11 @@ class Database:
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
         self.close = self._connection.close
+        self._next_turn = FileLock(f"{path}-turn")
+        """Held while waiting for the write lock. SQLite has no queue, so a busy writer could keep others out."""
+        self._depth = 0
+        self._begun = 0.0
+        self.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # of a new file
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.execute("PRAGMA cache_size = -48000")
         self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves data in the drive's cache
@@ -40,13 +52,28 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Takes the write lock at once, so what is read inside still holds at the commit. Inner ones join the outer."""
-        if self._connection.in_transaction:
-            yield
-            return
-        self._checkpoint_if_due()
-        self.execute("BEGIN IMMEDIATE")
-        with self._connection:
-            yield
+        self._depth += 1
+        try:
+            if self._connection.in_transaction:
+                yield
+                return
+            self._begin()
+            with self._connection:
+                yield
+            self._checkpoint_if_due()
+        finally:
+            self._depth -= 1
+
+    def give_way(self) -> None:
+        """For long work, at a point where it may be committed: if another writer waits, or much is unsaved, commit.
+
+        The transaction goes on after the other's turn. Inside an inner transaction, nothing happens.
+        """
+        lasted = time.monotonic() - self._begun
+        if self._depth == 1 and lasted > _SHORTEST_SECONDS and (lasted > _LONGEST_SECONDS or self._is_awaited()):
+            self._connection.commit()
+            self._checkpoint_if_due()
+            self._begin()
 
     @contextmanager
     def transaction_after(self, script: str) -> Iterator[None]:
@@ -83,15 +110,29 @@ class Database:
         chunks = self.execute("DELETE FROM chunks WHERE whole = ? RETURNING number, data", (whole,))
         return b"".join(data for _, data in sorted(chunks))
 
+    def _begin(self) -> None:
+        with self._next_turn.acquire(poll_interval=_POLL_SECONDS):
+            self.execute("BEGIN IMMEDIATE")
+        self._begun = time.monotonic()
+
+    def _is_awaited(self) -> bool:
+        try:
+            with self._next_turn.acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
     def _checkpoint_if_due(self) -> None:
         """Copy the write-ahead log into the file, while holding the write lock.
 
         Up to 3.51.2, SQLite can lose a commit if one connection starts a checkpoint just as another resets the log
         (https://sqlite.org/wal.html#walresetbug). Only a writer resets it, so none may run beside a checkpoint.
+        It is put off for a writer that waits, unless the log has grown very long.
         """
         log = Path(f"{self._path}-wal")
-        if log.exists() and log.stat().st_size > _CHECKPOINT_BYTES:
-            self.execute("BEGIN IMMEDIATE")
+        size = log.stat().st_size if log.exists() else 0
+        if size > _CHECKPOINT_BYTES and (size > 4 * _CHECKPOINT_BYTES or not self._is_awaited()):
+            self._begin()
             with self._connection, closing(sqlite3.connect(self._path)) as other:
                 other.execute("PRAGMA fullfsync = ON")
                 other.execute("PRAGMA wal_checkpoint(PASSIVE)")

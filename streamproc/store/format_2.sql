@@ -38,6 +38,7 @@ CREATE TABLE listings (
 );
 CREATE INDEX listings_by_stage ON listings (review, phase, stage, score DESC);
 CREATE INDEX listings_by_label_change ON listings (review, label_change) WHERE label_change > 0;
+CREATE INDEX listings_in_audit ON listings (review, stage, is_audit) WHERE is_audit;
 CREATE INDEX listings_by_first_vote ON listings (review, phase, first_read, voter) WHERE voter IS NOT NULL;
 -- The votes that named reviewers cast on their own and that stand, so that each can find their last.
 CREATE TABLE own_votes (
@@ -54,17 +55,20 @@ CREATE TABLE stage_counts (
     review TEXT, phase TEXT, stage TEXT, papers INTEGER NOT NULL, text_changes INTEGER NOT NULL,
     PRIMARY KEY (review, phase, stage)
 ) WITHOUT ROWID;
+-- Nothing in them can abort a statement, as an upsert can: SQLite would then first copy every page that a row touches.
 CREATE TRIGGER count_added AFTER INSERT ON listings BEGIN
-    INSERT INTO stage_counts VALUES (new.review, new.phase, new.stage, 1, 1)
-    ON CONFLICT DO UPDATE SET papers = papers + 1, text_changes = text_changes + 1;
+    INSERT OR IGNORE INTO stage_counts VALUES (new.review, new.phase, new.stage, 0, 0);
+    UPDATE OR IGNORE stage_counts SET papers = papers + 1, text_changes = text_changes + 1
+    WHERE (review, phase, stage) = (new.review, new.phase, new.stage);
 END;
 CREATE TRIGGER count_changed AFTER UPDATE ON listings BEGIN
-    UPDATE stage_counts SET papers = papers - 1 WHERE (review, phase, stage) = (old.review, old.phase, old.stage);
-    INSERT INTO stage_counts VALUES (new.review, new.phase, new.stage, 1, new.text != old.text)
-    ON CONFLICT DO UPDATE SET papers = papers + 1, text_changes = text_changes + excluded.text_changes;
+    UPDATE OR IGNORE stage_counts SET papers = papers - 1 WHERE (review, phase, stage) = (old.review, old.phase, old.stage);
+    INSERT OR IGNORE INTO stage_counts VALUES (new.review, new.phase, new.stage, 0, 0);
+    UPDATE OR IGNORE stage_counts SET papers = papers + 1, text_changes = text_changes + (new.text != old.text)
+    WHERE (review, phase, stage) = (new.review, new.phase, new.stage);
 END;
 CREATE TRIGGER count_removed AFTER DELETE ON listings BEGIN
-    UPDATE stage_counts SET papers = papers - 1, text_changes = text_changes + 1
+    UPDATE OR IGNORE stage_counts SET papers = papers - 1, text_changes = text_changes + 1
     WHERE (review, phase, stage) = (old.review, old.phase, old.stage);
 END;
 CREATE TABLE withdrawn (review TEXT NOT NULL, source TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (review, source, key));

@@ -13,8 +13,10 @@ from streamproc.events.entries import (
     Change,
     Counted,
     DatedMethod,
+    ListedAlike,
     Listing,
     NearMiss,
+    NearMisses,
     Noted,
     Parked,
     Returned,
@@ -29,9 +31,9 @@ from streamproc.events.mark import BULK
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.events.study import StudyLink
-from streamproc.events.tagged import dump
+from streamproc.events.tagged import dump, dump_for_each
 from streamproc.events.team import Stop
-from streamproc.events.wire import decode, digest, encode
+from streamproc.events.wire import decode, digest, encode, plain
 from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint
 from streamproc.identity.notices import notice_handles
 from streamproc.review.ballots import bulk_changes
@@ -52,10 +54,11 @@ _HELD = """
 """
 _HELD_BY_SOME = _HELD.format(reviews="SELECT value FROM json_each(?)")
 _HELD_BY_ANY = _HELD.format(reviews="SELECT id FROM reviews WHERE part = ?").replace("AND copies", "AND +copies")
-_COLUMNS = (*PaperSummary._fields[1:], "text", "score", "label_change", "body")
+_COLUMNS = (*PaperSummary._fields[1:], "text", "label_change", "score", "body")
 _NAMES, _VALUES = ", ".join(_COLUMNS), ", ".join("?" * len(_COLUMNS))
 _ADD_LISTING = f"INSERT OR IGNORE INTO listings ({_NAMES}, review, key) VALUES ({_VALUES}, ?, ?)"
-_CHANGE_LISTING = f"UPDATE listings SET ({_NAMES}) = ({_VALUES}) WHERE review = ? AND key = ?"
+_CHANGE_LISTING = f"UPDATE OR IGNORE listings SET ({_NAMES}) = ({_VALUES}) WHERE review = ? AND key = ?"
+_ADD_COPY = "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)"
 UNUSED_TEXTS = """
     DELETE FROM texts WHERE id NOT IN (SELECT text FROM copies UNION SELECT text FROM listings)
     AND digest NOT IN (SELECT atom FROM withdrawn, json_tree(CAST(body AS TEXT)) AS field WHERE field.key = 'text')
@@ -100,6 +103,10 @@ class StoredLedgers:
         body = self._db.value("SELECT body FROM listings WHERE review = ? AND key = ?", review_id, key)
         return decode(Listing, body) if body else None
 
+    def reviews_with_key(self, key: str, review_ids: Sequence[str]) -> list[str]:
+        query = "SELECT review FROM json_each(?) AS id CROSS JOIN listings ON review = id.value AND listings.key = ?"
+        return [review_id for (review_id,) in self._db.execute(query, (as_json(review_ids), key))]
+
     def listings(self, review_id: str, stages: Sequence[str] = ()) -> Iterator[Listing]:
         """In order of arrival. They are read one at a time, so each may be changed before the next is asked for."""
         query = (
@@ -123,7 +130,7 @@ class StoredLedgers:
     def held(self, handles: Sequence[int], review_ids: Sequence[str] | None) -> list[HeldCopy]:
         """Copies that share a handle, in the given reviews or else in all of this partition's."""
         # Most papers are new, and this question is much quicker than the full one.
-        if not self._db.value(f"SELECT 1 FROM handles WHERE handle IN ({','.join('?' * len(handles))})", *handles):
+        if not self._db.value("SELECT 1 FROM json_each(?) CROSS JOIN handles ON handle = value", as_json(handles)):
             return []
         query, scope = (_HELD_BY_ANY, self._partition) if review_ids is None else (_HELD_BY_SOME, as_json(review_ids))
         rows = self._db.execute(query, (as_json(handles), scope)).fetchall()
@@ -147,10 +154,12 @@ class StoredLedgers:
         )
 
     def reading(self, review_id: str) -> tuple[int, int]:
-        query = """SELECT count(*), total(is_audit) FROM listings
-            WHERE review = ? AND score IS NOT NULL AND stage != 'filtered'"""
-        reading, audited = self._db.execute(query, (review_id,)).fetchone()
-        return reading, int(audited)
+        # Each part reads an index alone.
+        query = """SELECT
+            (SELECT count(score) FROM listings WHERE review = :id AND stage != 'filtered'),
+            (SELECT count(*) FROM listings WHERE review = :id AND is_audit AND stage != 'filtered')"""
+        reading, audited = self._db.execute(query, {"id": review_id}).fetchone()
+        return reading, audited
 
     def counted_to(self, source: str) -> int:
         return self._db.position(f"counted {source}")
@@ -162,6 +171,10 @@ class StoredLedgers:
         match change:
             case Listing():
                 self._put_listing(change)
+            case ListedAlike():
+                self._put_alike(change)
+            case NearMisses():
+                self._put_near_misses(change)
             case Text():
                 self._put_text(change)
             case ReviewState():
@@ -181,7 +194,7 @@ class StoredLedgers:
                 assert_never(change)
 
     def index(self, copy: HeldCopy) -> None:
-        self._db.execute("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", (self._text_id(copy.text), *copy[:2]))
+        self._db.execute(_ADD_COPY, (self._text_id(copy.text), *copy[:2]))
 
     def index_texts_again(self) -> None:
         for text_id, body in self._db.execute("SELECT id, body FROM texts"):
@@ -199,17 +212,29 @@ class StoredLedgers:
     def _text_id(self, text: str) -> int | None:
         return self._text_ids.get(text) or self._db.value("SELECT id FROM texts WHERE digest = ?", text)
 
+    def _columns(self, listing: Listing) -> tuple[object, ...]:
+        """All of `_COLUMNS` but the last two."""
+        return *summary_of(listing)[1:], self._text_id(listing.text), listing.label_change
+
+    def _put_alike(self, alike: ListedAlike) -> None:
+        listing, key = alike.listing, alike.listing.key
+        scores, columns = {listing.review_id: listing.score, **alike.others}, self._columns(listing)
+        rows = [
+            (*columns, score and score.value, body, review_id, key)
+            for (review_id, score), body in zip(scores.items(), dump_for_each(plain(listing), scores), strict=True)
+        ]
+        self._db.executemany(_ADD_LISTING, rows)
+        text_id = self._text_id(listing.text)
+        self._db.executemany(_ADD_COPY, [(text_id, review_id, key) for review_id in scores])
+
+    def _put_near_misses(self, misses: NearMisses) -> None:
+        bodies = dump_for_each({"key": misses.key, "paper": misses.paper, "time": misses.time}, misses.scores)
+        rows = [(review_id, misses.key, body) for review_id, body in zip(misses.scores, bodies, strict=True)]
+        self._db.executemany("INSERT OR IGNORE INTO details VALUES (?, 'near-miss', ?, ?)", rows)
+
     def _put_listing(self, listing: Listing) -> None:
         execute, place = self._db.execute, (listing.review_id, listing.key)
-        score = listing.score.value if listing.score else None
-        row = (
-            *summary_of(listing)[1:],
-            self._text_id(listing.text),
-            score,
-            listing.label_change,
-            dump(listing),
-            *place,
-        )
+        row = (*self._columns(listing), listing.score and listing.score.value, dump(listing), *place)
         if not execute(_ADD_LISTING, row).rowcount:
             self._unindex(*place)
             execute(_CHANGE_LISTING, row)

@@ -1,5 +1,6 @@
 """The two properties on which recovery rests: the ledger is deterministic, and a repeat changes nothing."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
@@ -14,6 +15,9 @@ from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
 from streamproc.events.topics import Record, Topic
+from streamproc.events.wire import decode
+from streamproc.runners.routing import messages
+from streamproc.runners.runner import Observer
 from streamproc.stages.ledger import enter
 from streamproc.store.store import Store, entry_messages
 
@@ -66,6 +70,15 @@ def run(store, batch):
         return enter(batch, store.partition(0), NOW)
 
 
+def outputs(store, batch):
+    """What the entry sends, as it travels."""
+    return list(messages(run(store, batch).outputs, 1, Observer()))
+
+
+def recommendations(store, batch):
+    return [decode(Recommendation, one.value) for one in outputs(store, batch) if one.topic is Topic.RECOMMENDATIONS]
+
+
 def state(store):
     return store.ledgers.reviews(), list(store.ledgers.listed())
 
@@ -94,19 +107,19 @@ def test_folding_the_entries_once_or_twice_rebuilds_the_books(new_store, items):
 @given(items)
 def test_batches_do_not_matter_and_a_redelivery_repeats_nothing(new_store, items):
     singly, together = new_store(), new_store()
-    outputs = [output for item in items for output in run(singly, [item]).outputs]
+    sent = [output for item in items for output in outputs(singly, [item])]
 
-    assert sorted(run(together, items).outputs, key=str) == sorted(outputs, key=str)
+    assert sorted(outputs(together, items)) == sorted(sent)
     before = state(together)
     assert before == state(singly)
-    assert run(together, items).outputs == []
+    assert outputs(together, items) == []
     assert unscored(state(together)) == unscored(before)
 
 
 @given(items)
 def test_every_study_is_listed_once_and_sent_at_most_once(new_store, items):
     store = new_store()
-    sent = [(one.review_id, one.paper.doi) for one in run(store, items).outputs if isinstance(one, Recommendation)]
+    sent = [(one.review_id, one.paper.doi) for one in recommendations(store, items)]
     arrived = {(item.hits[0].review_id, item.paper.doi) for item in items if isinstance(item, Candidate)}
     arrived |= {(item.decision.review_id, item.decision.paper.doi) for item in items if isinstance(item, Decided)}
 
@@ -119,3 +132,21 @@ def test_records_that_are_scored_again_in_other_batches_are_counted_once(new_sto
     for offsets in ([0, 1], [1, 2], [0]):
         run(store, [Tally(source="papers/0", outcomes=tuple((offset, {"scored": 10}) for offset in offsets))])
     assert store.ledgers.outcomes() == {"papers_scored": 30}
+
+
+@given(items, st.lists(papers, max_size=4))
+def test_a_paper_for_several_reviews_is_listed_and_sent_as_if_it_came_for_each_alone(new_store, items, arriving):
+    singly, together = new_store(), new_store()
+    for store in singly, together:
+        run(store, [*items, stamped(Review(id="c"), 0)])
+    hits = tuple(Hit(name, replace(SCORE, value=value)) for name, value in zip("abc", (0.3, 0.5, 0.7), strict=True))
+
+    one_by_one = recommendations(singly, [Candidate(paper=paper, hits=(hit,)) for paper in arriving for hit in hits])
+    at_once = recommendations(together, [Candidate(paper=paper, hits=hits) for paper in arriving])
+
+    assert sorted(at_once, key=str) == sorted(one_by_one, key=str)
+    assert state(together) == state(singly)
+    assert together.ledgers.outcomes() == singly.ledgers.outcomes()
+    sent = {one.id: one for one in at_once if one.review_id == "c"}
+    for listing, paper in together.ledgers.listed("c"):
+        assert sent[listing.recommendation(paper).id].score == 0.7

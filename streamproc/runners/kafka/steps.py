@@ -59,7 +59,9 @@ class Steps:
             self._runner.catch_up(_FOR_SCORING)
             self._scorer.current()  # a model that cannot be loaded is no record's fault
             guarded = CrashGuard(self._runner, "score", self._scorer.score).run(records)
-            results = (event for scored in guarded.results for event in (*scored.outputs, *scored.inbox))
+            results = (
+                event for scored in guarded.results for event in (*scored.sampled, *scored.outputs, *scored.inbox)
+            )
             self._runner.publish([*results, *guarded.set_aside])
 
     def intake(self, delivered: Sequence[Record]) -> None:
