@@ -201,15 +201,25 @@ def score(
     min_score: Annotated[
         float | None, typer.Option(min=0, max=1, help="Instead of each review's threshold. 0 prints every pair.")
     ] = None,
+    lean: Annotated[
+        bool, typer.Option("--lean", help="Print only the review's id, the paper's id and the score.")
+    ] = False,
     format: FormatOption = Format.TABLE,
     encoding: Encoding = None,
 ) -> None:
     """Score a file with today's models, and store nothing."""
-    from streamproc.desk.scores import scores
+    from streamproc.desk.scores import lean_scores, scores
 
     with reading(context) as runner:
-        found = scores(runner.store, (one.paper for one in readings([file], encoding)), review_id, min_score)
-        show_events(format, found, SCORE_COLUMNS)
+        papers = (one.paper for one in readings([file], encoding))
+        if not lean:
+            show_events(format, scores(runner.store, papers, review_id, min_score), SCORE_COLUMNS)
+            return
+        pairs, columns = lean_scores(runner.store, papers, review_id, min_score), ["review_id", "paper_id", "score"]
+        if format is Format.JSONL:
+            show(format, ({"review_id": one, "paper": {"id": paper}, "score": it} for one, paper, it in pairs), columns)
+        else:
+            show(format, (dict(zip(columns, pair, strict=True)) for pair in pairs), columns)
 
 
 @commands.command()

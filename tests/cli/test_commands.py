@@ -114,3 +114,16 @@ def test_a_command_tells_of_the_alerts_that_it_raises(laptop):
     laptop.run("review", "add", "falls", "--included", laptop.file([paper]))
     ingest = laptop.spawn("ingest", laptop.file([paper | {"notices": [{"kind": "retraction", "doi": "10.1000/a"}]}]))
     assert "alert: falls: An included paper was retracted" in ingest.communicate()[1]
+
+
+def test_lean_scores_are_the_same_pairs_with_nothing_else(laptop):
+    laptop.run("review", "import", FALLS, MALARIA)
+
+    for options in ((), ("--min-score", "0")):
+        assert laptop.rows("score", JANUARY, "--lean", *options) == [
+            {"review_id": pair["review_id"], "paper": {"id": pair["paper"]["id"]}, "score": pair["score"]}
+            for pair in laptop.rows("score", JANUARY, *options)
+        ]
+    assert (
+        laptop.run("score", JANUARY, "--lean", "--format", "csv").splitlines()[0].endswith("review_id,paper_id,score")
+    )
