@@ -22,6 +22,15 @@ def day(time: date) -> str:
     return f"{time.day} {time:%B %Y}"
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def listed_in_words(items: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
 def some_titles(titles: Sequence[str]) -> str:
     """The first few, each in quotation marks, and how many more there are."""
     named = "; ".join(f"“{title:.{_TITLE_LETTERS}}”" for title in titles[:_NAMED])

@@ -9,7 +9,7 @@ from streamproc.desk.access import Access
 from streamproc.desk.alerts import ShownAlert, shown_alerts
 from streamproc.events.entries import ReviewState
 from streamproc.events.outputs import Alert
-from streamproc.report.versions import includes_of, versions
+from streamproc.report.versions import last_includes, versions
 from streamproc.review.stages import OPEN
 from streamproc.store.store import Store
 
@@ -49,7 +49,7 @@ def summarise(store: Store, access: Access, alerts: Iterable[Alert]) -> ReviewSu
     review, standing = access.review, access.standing
     frozen, since = versions(store, review.id), store.queues.earliest_arrival(review.id, OPEN)
     backlog = sum(count for (_, stage), count in standing.counts.items() if stage in OPEN)
-    included_then = includes_of(store, frozen[-1]) if frozen else frozenset()
+    included_then = last_includes(store, review.id).stages.keys()
     duties = [standing.duty(access.reviewer, phase) for phase in ("abstract", "full-text")] if access.may_vote else []
     return ReviewSummary(
         **review.model_dump(include={"id", "title", "archived", "follow"}),

@@ -55,7 +55,8 @@ class Ranking(NamedTuple):
     front: list[str]
     """The keys to read next, in order."""
     likeness: Likeness | None
-    may_stop: bool
+    may_stop: str
+    """The name of a batch whose stopping test is met, if there is one."""
 
 
 class QueueRanker:
@@ -77,7 +78,8 @@ class QueueRanker:
         while some := list(islice(unread, _READ_AT_ONCE)):
             self._ranker.add([ledgers.paper(text) for text in some])
             self._rows |= {text: row for row, text in enumerate(some, len(self._rows))}
-        may_stop = any(one.may_stop and not one.stop for one in batches(papers, review.team, ledgers.stops(review.id)))
+        tested = batches(papers, review.team, ledgers.stops(review.id))
+        may_stop = next((batch.name for batch in tested if batch.may_stop and not batch.stop), "")
         return Ranking(self._front(papers, texts, review), self._compare(ledgers, papers, texts), may_stop)
 
     def _front(self, papers: list[PaperSummary], texts: dict[str, str], review: ReviewState) -> list[str]:

@@ -1,5 +1,6 @@
 """One review as it stands at the desk: the store, with the votes that have been cast and have yet to reach it."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
@@ -76,14 +77,19 @@ class Standing:
 
     def second_votes_owed(self, reviewer: str, phase: Phase = "abstract") -> int:
         """How many papers hold a vote that is hidden from this reviewer."""
+        voters = self.first_voters(phase)
+        return voters.total() - (voters[reviewer] if reviewer else 0)
+
+    def first_voters(self, phase: Phase) -> Counter[str]:
+        """How many papers await a second vote, by who cast the first."""
         if not self.counts[phase, "second_vote"]:
-            return 0
+            return Counter()
         voters = self._store.queues.first_voters(self.review.id, phase)
         for stored, expected in self._ahead.values():
             for listing, change in ((stored, -1), (expected, 1)):
                 if listing.phase == phase and (voter := summary_of(listing).voter) is not None:
                     voters[voter] += change
-        return voters.total() - (voters[reviewer] if reviewer else 0)
+        return voters
 
     def duty(self, reviewer: str, phase: Phase) -> Duty:
         conflicts = self.at(phase, "conflict") if self.counts[phase, "conflict"] else ()

@@ -11,6 +11,7 @@ from streamproc.events.mark import Mark
 from streamproc.events.model import ModelSettings, Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
+from streamproc.events.plan import LivingPlan
 from streamproc.events.source import Source
 from streamproc.events.study import StudyLink
 from streamproc.events.team import Stop, Team
@@ -30,6 +31,7 @@ class Method(Event):
     criteria: str = ""
     settings: ModelSettings = Field(default_factory=ModelSettings)
     team: Team = Field(default_factory=Team)
+    plan: LivingPlan = Field(default_factory=LivingPlan)
     follow: bool = True
     full_text: bool = False
     archived: bool = False

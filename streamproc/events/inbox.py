@@ -9,6 +9,7 @@ from streamproc.events.decision import Decision
 from streamproc.events.mark import Marked
 from streamproc.events.model import Reasons
 from streamproc.events.paper import Notice, Paper
+from streamproc.events.plan import PlanChanged
 from streamproc.events.review import Review
 from streamproc.events.source import SearchDetails, Source
 from streamproc.events.study import StudyChanged, StudyLeft
@@ -244,6 +245,7 @@ class Upgraded(Event):
 ReviewItem = (
     Revised
     | TeamChanged
+    | PlanChanged
     | Stopped
     | ReviewDeleted
     | SourceAdded

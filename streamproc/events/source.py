@@ -29,6 +29,15 @@ class SearchDetails(Event):
     strategy: Annotated[str, Field(max_length=100_000)] = ""
     searched: date | None = None
 
+    def lacking(self) -> list[str]:
+        """What PRISMA asks of such a search, and has not been given."""
+        given = (
+            {"the database": self.database, "the strategy": self.strategy}
+            if self.method in ("database", "register")
+            else {}
+        )
+        return [name for name, value in {**given, "the date searched": self.searched}.items() if not value]
+
 
 class SourceReceipt(Event):
     """What a source brought, as it was counted on the day. The report counts again from the review's papers."""

@@ -8,6 +8,7 @@ import orjson
 from streamproc.events import entries, inbox, study
 from streamproc.events.mark import Marked
 from streamproc.events.paper import Notice, Paper
+from streamproc.events.plan import PlanChanged
 from streamproc.events.source import Source
 from streamproc.events.team import Stop
 from streamproc.events.upgrade import from_format_1
@@ -32,6 +33,7 @@ KINDS: dict[str, type[Event]] = {
     "noted": entries.Noted,
     "notice": Notice,
     "parked": entries.Parked,
+    "plan-changed": PlanChanged,
     "rescored": inbox.Rescored,
     "restored-text": entries.RestoredText,
     "returned": entries.Returned,

@@ -4,19 +4,22 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator
 
-from streamproc.errors import UserError
+from streamproc.errors import ConflictError, UserError
 from streamproc.events.inbox import Document
 from streamproc.events.wire import Documented, Event, decode, digest, encode
 from streamproc.operations.status import wait_for_sent
-from streamproc.report.drawing_up import counts_of, draw_up
-from streamproc.report.page import Report, Version
-from streamproc.review.counts import Position
+from streamproc.report.drawing_up import Drafting, counts_of
+from streamproc.report.files import Rendered
+from streamproc.report.page import CountRow, Version
+from streamproc.review.position import Position
 from streamproc.runners.runner import Runner
 from streamproc.stages.release import CHUNK_BYTES
 from streamproc.store.store import Store
 
-_includes: dict[str, frozenset[str]] = {}
-"""By the digest of their version, which never changes."""
+MAX_REASON = 1_000
+
+_LAST_INCLUDES: dict[str, tuple[Version, Position]] = {}
+"""By review. A version never changes, and unpacking a large one takes longer than a page may."""
 
 
 class Frozen(Event):
@@ -25,6 +28,7 @@ class Frozen(Event):
     html: str
     position: Position
     counts: dict[str, int] | None = None
+    rows: list[CountRow] | None = None
 
 
 class FrozenPart(Documented):
@@ -42,21 +46,25 @@ def versions(store: Store, review_id: str) -> list[Version]:
     return list(first.values())
 
 
-def includes_of(store: Store, version: Version) -> frozenset[str]:
-    """The keys of the papers that a version included."""
-    if version.digest not in _includes:
-        stages = _thaw(store, version).position.stages
-        _includes[version.digest] = frozenset(key for key, stage in stages.items() if stage == "included")
-    return _includes[version.digest]
-
-
-def render(runner: Runner, review_id: str, number: int | None = None) -> str:
-    """The HTML of a frozen version, or without a number, of the review as it stands."""
+def render(runner: Runner, review_id: str, number: int | None = None) -> Rendered:
+    """A frozen version, or without a number, the review as it stands."""
     runner.catch_up()
     if number is not None:
-        return _frozen(runner.store, review_id, number).html
+        frozen = _frozen(runner.store, review_id, number)
+        return Rendered(frozen.html, frozen.rows)
     with runner.store.db.snapshot():
-        return _draw_up(runner, review_id, None)[0].html()
+        report = _drafting(runner, review_id).report(None)
+    return Rendered(report.html(), list(report.rows()))
+
+
+def last_includes(store: Store, review_id: str) -> Position:
+    """Of the last version, if there is one."""
+    if not (earlier := versions(store, review_id)):
+        return Position()
+    kept = _LAST_INCLUDES.get(review_id)
+    if kept is None or kept[0] != earlier[-1]:
+        kept = _LAST_INCLUDES[review_id] = earlier[-1], _position(store, earlier[-1]).includes_alone()
+    return kept[1]
 
 
 def numbers(runner: Runner, review_id: str, number: int | None = None) -> dict[str, int]:
@@ -67,38 +75,61 @@ def numbers(runner: Runner, review_id: str, number: int | None = None) -> dict[s
             return counts_of(runner.store.ledgers, runner.store.ledgers.review(review_id)).numbers()
     if counts := _frozen(runner.store, review_id, number).counts:
         return counts
-    raise UserError(f"Version {number} was frozen by an earlier release, which kept only its page.")
+    raise UserError(
+        f"Version {number} was frozen by an earlier release, which kept only its page. Its CSV has the numbers."
+    )
 
 
-def freeze(runner: Runner, review_id: str) -> Version:
-    """Close a version, once all that had been sent when it was asked for has been processed."""
+def freeze(runner: Runner, review_id: str, number: int | None = None, by: str = "", reason: str = "") -> Version:
+    """Close a version, once all that had been sent when it was asked for has been processed.
+
+    With its `number`, a request that is repeated, or made from a stale page, closes no second one.
+    """
+    if len(reason) > MAX_REASON:
+        raise UserError(f"Say what prompted the version in at most {MAX_REASON:,} characters.")
     wait_for_sent(runner, review_id)
     if runner.store.ledgers.review(review_id).importing:
         raise UserError(f"The import of {review_id!r} has not ended, so it cannot be frozen. If cut off, repeat it.")
-    number = len(versions(runner.store, review_id)) + 1
     with runner.store.db.snapshot():  # or a busy stream would move on between one count and the next
-        report, position = _draw_up(runner, review_id, number)
-    frozen = encode(Frozen(html=report.html(), position=position, counts=report.whole.numbers()))
+        number, drafting = _next_number(runner.store, review_id, number), _drafting(runner, review_id)
+        report, position = drafting.report(number, reason.strip()), drafting.position()
+    counts = report.whole.counts
+    frozen = encode(Frozen(html=report.html(), position=position, counts=counts.numbers(), rows=list(report.rows())))
     version = Version(
         review_id=review_id,
         number=number,
         time=report.time,
-        included=len(report.included),
+        included=counts.included_in_all,
+        studies=counts.studies_in_all,
+        by=by,
+        reason=reason.strip(),
         digest=digest(frozen.decode(), report.time.isoformat()),
     )
     # The version comes last: one that can be seen is whole.
     runner.publish([*_parts(version, frozen), Document.of(_key(version), version)])
     wait_for_sent(runner, review_id)
     if version not in versions(runner.store, review_id):
-        raise UserError(f"Someone else froze version {number} of {review_id!r} at the same moment. Theirs stands.")
+        raise ConflictError(f"Someone else froze version {number} of {review_id!r} at the same moment. Theirs stands.")
     return version
 
 
-def _draw_up(runner: Runner, review_id: str, number: int | None) -> tuple[Report, Position]:
-    earlier, start = versions(runner.store, review_id), None
-    if earlier:  # a position of format 1 has no time of its own
-        start = _thaw(runner.store, earlier[-1]).position.model_copy(update={"time": earlier[-1].time})
-    return draw_up(runner, review_id, number, earlier, start)
+def _next_number(store: Store, review_id: str, wanted: int | None) -> int:
+    number = len(versions(store, review_id)) + 1
+    if wanted is not None and 0 < wanted < number:
+        raise ConflictError(f"Version {wanted} has been frozen already, so no other was made.")
+    if wanted not in (None, number):
+        raise UserError(f"The next version of {review_id!r} is {number}, not {wanted}.")
+    return number
+
+
+def _drafting(runner: Runner, review_id: str) -> Drafting:
+    earlier = versions(runner.store, review_id)
+    return Drafting(runner, review_id, earlier, _position(runner.store, earlier[-1]) if earlier else None)
+
+
+def _position(store: Store, version: Version) -> Position:
+    """A position of format 1 has no time of its own."""
+    return _thaw(store, version).position.model_copy(update={"time": version.time})
 
 
 def _frozen(store: Store, review_id: str, number: int) -> Frozen:

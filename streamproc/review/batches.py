@@ -9,6 +9,10 @@ from streamproc.events.team import Stop, StopEvidence, Team
 from streamproc.review.stages import DECIDED, UNFINISHED, abstract_stage
 from streamproc.review.summary import PaperSummary
 from streamproc.screening.stopping import Stopping, stopping_test
+from streamproc.wording import counted, day
+
+ONLY_THE_QUEUE = "That covers only papers that reached the queue, not those that were filtered out or never found."
+_LATELY = 50
 
 
 class Batch(NamedTuple):
@@ -18,6 +22,8 @@ class Batch(NamedTuple):
     there to be ranked.
     """
 
+    number: int
+    """Counted from 1."""
     first: datetime
     last: datetime
     stopping: Stopping
@@ -27,6 +33,17 @@ class Batch(NamedTuple):
     stop: Stop | None
 
     @property
+    def name(self) -> str:
+        days = " to ".join(dict.fromkeys(map(day, (self.first, self.last))))
+        return f"batch {self.number} ({counted(self.stopping.pool, 'paper')}, added {days})"
+
+    @property
+    def lately(self) -> tuple[int, int]:
+        """How many of the last papers screened were included, and of how many."""
+        papers = min(self.stopping.screened, _LATELY)
+        return self.stopping.includes_in_last(papers), papers
+
+    @property
     def may_stop(self) -> bool:
         return self.stopping.remaining > 0 and not self.unfinished and self.stopping.may_stop
 
@@ -34,6 +51,8 @@ class Batch(NamedTuple):
     def advice(self) -> str:
         if self.unfinished and (self.stopping.may_stop or self.unfinished == self.stopping.remaining):
             return f"Finish the second votes, conflicts and maybes first ({self.unfinished:,}): they may be includes."
+        if self.may_stop:
+            return f"You may stop {self.name}: its recall is at least {self.stopping.target}. {ONLY_THE_QUEUE}"
         return self.stopping.advice
 
     def stopped_by(self, review_id: str, reviewer: str, now: datetime) -> Stop:
@@ -46,7 +65,7 @@ class Batch(NamedTuple):
 def batches(papers: Iterable[PaperSummary], team: Team, stops: Collection[Stop]) -> list[Batch]:
     """Oldest first."""
     in_force = [stop for stop in stops if not stop.resumed]
-    return [_batch(arrived, team, in_force) for arrived in _arrivals(_pool(papers))]
+    return [_batch(number, arrived, team, in_force) for number, arrived in enumerate(_arrivals(_pool(papers)), 1)]
 
 
 def _pool(papers: Iterable[PaperSummary]) -> list[PaperSummary]:
@@ -70,7 +89,7 @@ def _arrivals(pool: list[PaperSummary]) -> Iterator[list[PaperSummary]]:
         yield papers
 
 
-def _batch(papers: list[PaperSummary], team: Team, stops: Collection[Stop]) -> Batch:
+def _batch(number: int, papers: list[PaperSummary], team: Team, stops: Collection[Stop]) -> Batch:
     first, last = (datetime.fromtimestamp(paper.added, UTC) for paper in (papers[0], papers[-1]))
     stop = next((stop for stop in stops if stop.first <= last and first <= stop.last), None)
     stages = [abstract_stage(paper.phase, paper.stage) for paper in papers]
@@ -83,4 +102,4 @@ def _batch(papers: list[PaperSummary], team: Team, stops: Collection[Stop]) -> B
         stopping = stopping_test(
             [stage == "included" for _, stage in read], len(papers), team.stop_recall, team.stop_confidence
         )
-    return Batch(first, last, stopping, sum(stage in UNFINISHED for stage in stages), stop)
+    return Batch(number, first, last, stopping, sum(stage in UNFINISHED for stage in stages), stop)

@@ -1,36 +1,25 @@
 """Where every record went. Each total is the sum of its parts, so the boxes of a report cannot fail to add up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
-
-from pydantic import AwareDatetime, Field
 
 from streamproc.events.decision import Phase
 from streamproc.events.entries import Copy, Listing, ReviewState
 from streamproc.events.inbox import Arrived
 from streamproc.events.source import STREAM, Source
-from streamproc.events.wire import Event
-from streamproc.review.stages import FINAL, StageCounts
-from streamproc.review.stream import Period, count_unlisted
+from streamproc.review.inclusion import Inclusion, StudyCount, compare
+from streamproc.review.position import Outcome, Position, outcome_of, until
+from streamproc.review.stages import FINAL, counted_copies
+from streamproc.review.stream import count_unlisted
 from streamproc.review.studies import Studies
 from streamproc.review.votes import reason_for
 
 NO_REASON = "No reason given"
-_CLOSED = (*FINAL, "set_aside", "filtered")
-
-
-class Position(Event):
-    """How a review stood when a version was frozen: what the next report needs to say what is new."""
-
-    time: AwareDatetime | None = None
-    stages: dict[str, str] = Field(default_factory=dict)
-    """Each paper's stage, by its key."""
-    included: dict[str, str] = Field(default_factory=dict)
-    """The titles of the includes, by their keys."""
-    followed: tuple[Period, ...] | None = None
+_APART = ("ongoing", "awaiting")
+_CLOSED = (*FINAL, *_APART, "set_aside", "filtered")
 
 
 class SourceCount(NamedTuple):
@@ -43,38 +32,62 @@ class SourceCount(NamedTuple):
     """Papers that it brought already decided."""
 
 
+class CountedPaper(NamedTuple):
+    listing: Listing
+    source: str
+    """The one that brought it first."""
+    outcome: Outcome
+    carried_into: Phase | None = None
+    """If the last version had it too, the phase from which it went on. It was open then, or its outcome has changed."""
+
+
 @dataclass
 class Counts:
     """The records of one period: the review's whole life, or the time since a version."""
 
     has_full_text: bool
     grouping: Studies
-    included_keys: list[str] = field(default_factory=list)
+    inclusion: Inclusion
+    """Of the review, even if these counts are of only some of its sources."""
     records: Counter[str] = field(default_factory=Counter)
     """The records identified, by source."""
-    papers: Counter[str] = field(default_factory=Counter)
-    """The different papers among them, by the source that brought each first."""
-    previous_by_source: Counter[str] = field(default_factory=Counter)
-    previous_stages: StageCounts = field(default_factory=StageCounts)
-    """Where the papers stand that arrived already decided. They are in no other count."""
+    counted: list[CountedPaper] = field(default_factory=list)
+    previous_papers: list[CountedPaper] = field(default_factory=list)
+    """Those that arrived already decided. They are in no other count."""
     unlisted: int = 0
     """Papers of the shared stream that the review was never sent."""
-    carried_over: int = 0
-    """Papers of the last version that were open then, or whose outcome has changed since."""
-    stages: StageCounts = field(default_factory=StageCounts)
-    reasons: defaultdict[Phase, list[str]] = field(default_factory=lambda: defaultdict(list))
-    included_unchanged: int = 0
-    """The last version's includes that still stand."""
-    no_longer_included: dict[str, str] = field(default_factory=dict)
-    """The titles of those that do not, by their keys."""
+
+    def of_sources(self, source_ids: Collection[str]) -> "Counts":
+        """The part that these sources brought. A paper belongs to the source that brought it first."""
+        return replace(
+            self,
+            records=Counter({source: records for source, records in self.records.items() if source in source_ids}),
+            counted=[paper for paper in self.counted if paper.source in source_ids],
+            previous_papers=[paper for paper in self.previous_papers if paper.source in source_ids],
+            unlisted=self.unlisted if STREAM in source_ids else 0,
+        )
+
+    @cached_property
+    def stages(self) -> Counter[tuple[Phase, Outcome]]:
+        return Counter((paper.listing.phase, paper.outcome) for paper in self.counted)
+
+    @cached_property
+    def papers(self) -> Counter[str]:
+        """The different papers among the records, by the source that brought each first."""
+        listed = Counter(paper.source for paper in self.counted if not paper.carried_into)
+        return listed + Counter({STREAM: self.unlisted})
+
+    @cached_property
+    def carried_over(self) -> Counter[Phase]:
+        return Counter(paper.carried_into for paper in self.counted if paper.carried_into)
 
     @property
     def previous(self) -> int:
-        return self.previous_stages.total()
+        return len(self.previous_papers)
 
     @property
     def previous_included(self) -> int:
-        return self.previous_stages.overall()["included"]
+        return sum(paper.outcome == "included" for paper in self.previous_papers)
 
     @property
     def identified(self) -> int:
@@ -90,11 +103,11 @@ class Counts:
 
     @property
     def to_screen(self) -> int:
-        return self.identified - self.duplicates - self.filtered + self.carried_over
+        return self.identified - self.duplicates - self.filtered + self.carried_over["abstract"]
 
     @property
     def sought(self) -> int:
-        return sum(self.stages.in_phase("full-text").values())
+        return sum(count for (phase, _), count in self.stages.items() if phase == "full-text")
 
     @property
     def excluded(self) -> int:
@@ -102,7 +115,7 @@ class Counts:
 
     @property
     def screened(self) -> int:
-        return self.excluded + self.stages["abstract", "included"] + self.sought
+        return self.excluded + self.stages["abstract", "included"] + self.sought - self.carried_over["full-text"]
 
     @property
     def set_aside(self) -> int:
@@ -122,8 +135,17 @@ class Counts:
         return self.stages["full-text", "excluded"]
 
     @property
+    def ongoing(self) -> int:
+        return self.stages["full-text", "ongoing"]
+
+    @property
+    def awaiting_classification(self) -> int:
+        return self.stages["full-text", "awaiting"]
+
+    @property
     def assessed(self) -> int:
-        return self.excluded_full_text + self.stages["full-text", "included"]
+        apart = self.ongoing + self.awaiting_classification
+        return self.excluded_full_text + apart + self.stages["full-text", "included"]
 
     @property
     def undecided_full_text(self) -> int:
@@ -131,36 +153,51 @@ class Counts:
 
     @property
     def included(self) -> int:
-        return self.stages.overall()["included"]
+        return self.stages["abstract", "included"] + self.stages["full-text", "included"]
 
     @property
     def studies(self) -> int:
-        return len(self.grouping.among(self.included_keys))
+        return self.studies_that_are("included").studies
 
     @property
     def included_in_all(self) -> int:
-        return self.included_unchanged + self.previous_included + self.included
+        return self.inclusion.total.reports
+
+    @property
+    def studies_in_all(self) -> int:
+        return self.inclusion.total.studies
 
     def numbers(self) -> dict[str, int]:
         """As `report --counts` prints them."""
         names = ["previous", "previous_included", "identified", "duplicates", "filtered", "set_aside", "undecided"]
         names += ["screened", "excluded"]
         if self.has_full_text:
-            names += ["sought", "not_retrieved", "undecided_full_text", "assessed", "excluded_full_text", "studies"]
-        return {name: getattr(self, name) for name in (*names, "included", "included_in_all")}
+            names += ["sought", "not_retrieved", "undecided_full_text", "assessed", "excluded_full_text"]
+            names += ["ongoing", "awaiting_classification"]
+        names += ["included", "included_in_all"]
+        if self.has_full_text or self.grouping:
+            names += ["studies", "studies_in_all"]
+        return {name: getattr(self, name) for name in names}
+
+    def studies_that_are(self, outcome: Outcome) -> StudyCount:
+        keys = [paper.listing.key for paper in self.counted if paper.outcome == outcome]
+        return StudyCount(len(self.grouping.among(keys)), len(keys))
+
+    def at(self, phase: Phase, outcome: Outcome) -> list[Listing]:
+        return [paper.listing for paper in self.counted if paper.outcome == outcome and paper.listing.phase == phase]
 
     def by_source(self, sources: Iterable[Source]) -> list[SourceCount]:
         """Those of these sources that brought anything."""
-        counts = (
-            SourceCount(one, self.records[one.id], self.papers[one.id], self.previous_by_source[one.id])
-            for one in sources
-        )
-        return [count for count in counts if count.records or count.previous]
+        return [count for count in self.of_each(sources) if count.records or count.previous]
+
+    def of_each(self, sources: Iterable[Source]) -> list[SourceCount]:
+        previous = Counter(paper.source for paper in self.previous_papers)
+        return [SourceCount(one, self.records[one.id], self.papers[one.id], previous[one.id]) for one in sources]
 
     def tallied_reasons(self, phase: Phase) -> list[tuple[str, int]]:
         """Why people excluded papers, commonest first, however each reason was capitalised."""
         spellings: defaultdict[str, list[str]] = defaultdict(list)
-        for reason in self.reasons[phase]:
+        for reason in map(reason_for, self.at(phase, "excluded")):
             spellings[reason.casefold()].append(reason)
         counts = [(min(group) or NO_REASON, len(group)) for group in spellings.values()]
         return sorted(counts, key=lambda count: (count[0] == NO_REASON, -count[1], count[0]))
@@ -175,61 +212,29 @@ def count(
     studies: Studies | None = None,
 ) -> Counts:
     """The whole review's counts, or those since `start`."""
-    counts, start = Counts(review.full_text, studies or Studies()), start or Position()
+    start, studies = start or Position(), studies or Studies()
+    counts = Counts(review.full_text, studies, compare(review, listings, studies, start))
+    had_passed = set(start.full_text)
     for listing in listings:
-        if listing.key in start.stages:
-            _add_known(counts, listing, start)
+        copies = counted_copies(listing)
+        paper = CountedPaper(listing, copies[0].source, outcome_of(review, listing, studies))
+        if start.stages and (keys := start.keys_of(listing)):
+            earlier = [copy for copy in copies if start.time and copy.time <= start.time] or copies[:1]
+            counts.records.update(_records(copies, listing.previous) - _records(earlier, listing.previous))
+            if not listing.previous and (paper.outcome != start.stages[keys[0]] or paper.outcome not in _CLOSED):
+                counts.counted.append(
+                    paper._replace(carried_into=listing.phase if keys[0] in had_passed else "abstract")
+                )
         else:
-            _add_new(counts, listing)
+            counts.records.update(_records(copies, listing.previous))
+            (counts.previous_papers if listing.previous else counts.counted).append(paper)
     for source in sources:
         if source.id == STREAM and not source.removed:
             counts.unlisted = _unlisted(review, listings, arrived, start)
             counts.records[STREAM] += counts.unlisted
-            counts.papers[STREAM] += counts.unlisted
         elif not source.removed and (start.time is None or source.added > start.time):
             counts.records[source.id] += source.untraced
-    included = {listing.key for listing in listings if listing.stage == "included"}
-    counts.no_longer_included = {
-        key: start.included.get(key, key)
-        for key, stage in start.stages.items()
-        if stage == "included" and key not in included
-    }
     return counts
-
-
-def position_of(review: ReviewState, listings: Iterable[Listing], titles: Mapping[str, str], now: datetime) -> Position:
-    stages = {listing.key: listing.stage for listing in listings}
-    return Position(time=now, stages=stages, included=dict(titles), followed=_until(review.followed, now))
-
-
-def _add_new(counts: Counts, listing: Listing) -> None:
-    copies = [copy for copy in listing.copies if copy.role != "detail"]
-    counts.records += _records(copies, listing.previous)
-    if listing.previous:
-        counts.previous_by_source[copies[0].source] += 1
-        counts.previous_stages[listing.phase, listing.stage] += 1
-    else:
-        counts.papers[copies[0].source] += 1
-        _add_stage(counts, listing)
-
-
-def _add_known(counts: Counts, listing: Listing, start: Position) -> None:
-    copies = [copy for copy in listing.copies if copy.role != "detail"]
-    earlier = [copy for copy in copies if start.time and copy.time <= start.time] or copies[:1]
-    counts.records += _records(copies, listing.previous) - _records(earlier, listing.previous)
-    if listing.stage == start.stages[listing.key] and listing.stage in _CLOSED:
-        counts.included_unchanged += listing.stage == "included"
-    else:
-        counts.carried_over += 1
-        _add_stage(counts, listing)
-
-
-def _add_stage(counts: Counts, listing: Listing) -> None:
-    counts.stages[listing.phase, listing.stage] += 1
-    if listing.stage == "included":
-        counts.included_keys.append(listing.key)
-    if listing.stage == "excluded":
-        counts.reasons[listing.phase].append(reason_for(listing))
 
 
 def _records(copies: Sequence[Copy], previous: bool) -> Counter[str]:
@@ -253,10 +258,6 @@ def _identifying(copies: Sequence[Copy], previous: bool) -> Iterator[Copy]:
 
 def _unlisted(review: ReviewState, listings: Iterable[Listing], arrived: Sequence[Arrived], start: Position) -> int:
     listed = [copy.record for listing in listings for copy in listing.copies if copy.source == STREAM]
-    earlier = _until(review.followed, start.time) if start.time and start.followed is None else start.followed
+    earlier = until(review.followed, start.time) if start.time and start.followed is None else start.followed
     before = count_unlisted(arrived, earlier, listed) if earlier else 0
     return max(count_unlisted(arrived, review.followed, listed) - before, 0)
-
-
-def _until(periods: Iterable[Period], time: datetime) -> tuple[Period, ...]:
-    return tuple((start, min(end or time.timestamp(), time.timestamp())) for start, end in periods)

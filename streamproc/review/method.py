@@ -4,6 +4,7 @@ from typing import Any
 
 from streamproc.events.entries import CastVote, DatedMethod, Listing, Method, ReviewState
 from streamproc.events.inbox import LookedBack, ReviewDeleted, Revised, Stopped, TeamChanged
+from streamproc.events.plan import PlanChanged
 from streamproc.review.entry import Entry
 from streamproc.review.stream import Period
 from streamproc.review.team import changed_team, votes_needed
@@ -62,6 +63,10 @@ def change_team(entry: Entry, item: TeamChanged) -> None:
         if listing.votes:
             votes = tuple(_under_new_rules(vote, listing, review, item.renamed) for vote in listing.votes)
             entry.write(listing.model_copy(update={"votes": votes}), listing)
+
+
+def change_plan(entry: Entry, item: PlanChanged) -> None:
+    set_method(entry, item.review_id, item.by, plan=item.plan)
 
 
 def set_stopped(entry: Entry, item: Stopped) -> None:

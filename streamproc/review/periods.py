@@ -21,21 +21,3 @@ def periods(methods: Sequence[DatedMethod], aspect: Callable[[DatedMethod], Hash
     groups = [list(group) for _, group in groupby(methods, aspect)]
     ends: Iterator[datetime | None] = iter([*(group[0].time for group in groups[1:]), None])
     return [MethodPeriod(group[0].time, next(ends), group[-1]) for group in groups]
-
-
-def team_periods(methods: Sequence[DatedMethod], vote_times: Sequence[datetime]) -> list[MethodPeriod]:
-    """Those in which anyone voted, since a team that screened nothing is no part of how the review was made."""
-
-    def rules(method: DatedMethod) -> Hashable:
-        team = method.team
-        return team.screening, len(team.reviewers), team.check_share if team.screening == "single" else None
-
-    every = periods(methods, rules)
-    return [
-        period
-        for period in every
-        if any(
-            (period is every[0] or period.start <= time) and (not period.end or time < period.end)
-            for time in vote_times
-        )
-    ]

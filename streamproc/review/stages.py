@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from typing import Any, get_args
 
 from streamproc.events.decision import Phase
@@ -43,7 +44,7 @@ class StageCounts(Counter[tuple[Phase, Stage]]):
 
 def staged(listing: Listing, method: Method) -> Listing:
     """The listing, with the fields that follow from its copies and votes worked out."""
-    copies = [copy for copy in listing.copies if copy.role != "detail"]
+    copies = counted_copies(listing)
     fields: dict[str, Any] = {"route": _route(copies), "previous": False, "phase": "abstract", "label": None}
     if votes := votes_of(listing, "abstract") if listing.votes else []:
         previous = _came_decided(copies, votes)
@@ -67,6 +68,12 @@ def stage_in(listing: Listing, phase: Phase) -> Stage:
     return _stage_by(votes_of(listing, phase), came_decided=False)[0]
 
 
+def counted_copies(listing: Listing) -> list[Copy]:
+    """Oldest first, so that it makes no difference which of two papers was merged into the other."""
+    copies = [copy for copy in listing.copies if copy.role != "detail"]
+    return sorted(copies, key=attrgetter("time")) if len(copies) > 1 else copies
+
+
 def abstract_stage(phase: Phase, stage: Stage) -> Stage:
     return stage if phase == "abstract" else "included"
 
@@ -75,6 +82,14 @@ def is_among(listing: Listing, names: Collection[str]) -> bool:
     """`names` are those of `StageCounts.overall`, or `awaiting`, or `all` for every paper that was not filtered."""
     name = listing.stage if listing.phase == "abstract" or listing.stage in FINAL else "full_text"
     return name in names or ("awaiting" in names and name in AWAITING) or ("all" in names and name != "filtered")
+
+
+def came_included(listing: Listing) -> bool:
+    """Whether it arrived already included, whatever has been decided since."""
+    if not listing.previous:
+        return False
+    first = counted_copies(listing)[0]
+    return _stage_by(_brought(first, votes_of(listing, "abstract")), came_decided=True)[0] == "included"
 
 
 def stage_in_words(listing: Listing) -> str:
@@ -104,11 +119,15 @@ def _came_decided(copies: Sequence[Copy], votes: Sequence[CastVote]) -> bool:
     """Whether its first copy came with votes that decided it, and it has not been without a vote since."""
     if not copies or copies[0].role != "decided":
         return False
-    brought = [vote for vote in votes if vote.source == copies[0].source] or votes[:1]
+    brought = _brought(copies[0], votes)
     opened_by = poll(votes).opened_by
     if opened_by is None or opened_by.time > max(vote.time for vote in brought):
         return False
     return _stage_by(brought, came_decided=True)[0] in DECIDED
+
+
+def _brought(first: Copy, votes: Sequence[CastVote]) -> Sequence[CastVote]:
+    return [vote for vote in votes if vote.source == first.source] or votes[:1]
 
 
 def _route(copies: Sequence[Copy]) -> Route:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from streamproc.events.decision import Phase
-from streamproc.events.entries import CastVote, Label, Listing, Stage
+from streamproc.events.entries import CastVote, Label, Listing, Route, Stage
 from streamproc.events.mark import BULK
 from streamproc.review.agreement import Agreement, agreement, blind_pair
 from streamproc.review.votes import reason_for, standing, votes_of
@@ -19,6 +19,7 @@ class PaperSummary(NamedTuple):
     is_pooled: bool
     """Whether the stopping test counts it: it reached the queue, is no audit paper, and was voted on singly, here."""
     is_audit: bool = False
+    route: Route = "search"
     label: Label | None = None
     reason: str = ""
     """Why its abstract was excluded."""
@@ -34,7 +35,7 @@ def summary_of(listing: Listing) -> PaperSummary:
     key, phase, stage, added = listing.key, listing.phase, listing.stage, listing.added.timestamp()
     is_audit = listing.below == "audit"
     if not listing.votes:
-        return PaperSummary(key, phase, stage, added, stage != "filtered" and not is_audit, is_audit)
+        return PaperSummary(key, phase, stage, added, stage != "filtered" and not is_audit, is_audit, listing.route)
     votes = votes_of(listing, "abstract")
     cast_here = [vote.time.timestamp() for vote in votes if not _was_given_unread(vote)]
     pair = blind_pair(listing, "abstract")
@@ -45,6 +46,7 @@ def summary_of(listing: Listing) -> PaperSummary:
         added,
         is_pooled=not (listing.previous or is_audit or any(map(_was_given_unread, standing(votes)))),
         is_audit=is_audit,
+        route=listing.route,
         label=listing.label,
         reason=reason_for(listing) if listing.label == "excluded" else "",
         first_read=min(cast_here, default=None),

@@ -55,7 +55,7 @@ class Stopping:
         The test then asks for nearly the whole pool, however good the ranking is.
         """
         recent = self.screened // 2
-        rate = (self._includes_in_last(recent) + 1) / (recent + 10)  # one in ten, until screening shows otherwise
+        rate = (self.includes_in_last(recent) + 1) / (recent + 10)  # one in ten, until screening shows otherwise
         likely = self.includes + round(rate * self.remaining)
         return _misses_that_break(likely, self.recall) == 1 and not self.may_stop
 
@@ -69,7 +69,7 @@ class Stopping:
     def rate_per_thousand(self) -> float:
         """Includes per thousand, over the last thousand papers screened."""
         window = min(self.screened, RATE_WINDOW)
-        return 1_000 * self._includes_in_last(window) / window if window else 0.0
+        return 1_000 * self.includes_in_last(window) / window if window else 0.0
 
     @property
     def rates(self) -> list[float]:
@@ -84,7 +84,7 @@ class Stopping:
         if not self.remaining:
             return "Every paper has been screened."
         if self.may_stop:
-            return f"You may stop: recall is at least {self._target}."
+            return f"You may stop: recall is at least {self.target}."
         if self.too_small:
             return (
                 "This batch is too small to stop early: with so few includes, "
@@ -104,15 +104,15 @@ class Stopping:
         return (
             f"We screened {self.screened:,} of {self.pool:,} records in an order set by machine learning and included "
             f"{self.includes:,}; the stopping criterion of Callaghan and Müller-Hansen (2020), for a recall of "
-            f"{self._target}, {'was met' if self.may_stop else 'has not been met'} "
+            f"{self.target}, {'was met' if self.may_stop else 'has not been met'} "
             f"({'p < 0.0001' if p < 0.0001 else f'p = {math.floor(p * 10_000) / 10_000:g}'})."
         )
 
     @property
-    def _target(self) -> str:
+    def target(self) -> str:
         return f"{100 * self.recall:g}% with {100 * self.confidence:g}% confidence"
 
-    def _includes_in_last(self, papers: int) -> int:
+    def includes_in_last(self, papers: int) -> int:
         return self.includes - bisect_left(self.found_at, self.screened - papers + 1)
 
     def _may_stop_after(self, screened: int) -> bool:

@@ -35,6 +35,7 @@ from streamproc.events.inbox import (
 from streamproc.events.mark import Marked
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice, Paper
+from streamproc.events.plan import PlanChanged
 from streamproc.events.source import STREAM
 from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.tagged import tag, untag
@@ -192,6 +193,7 @@ def _count(entry: Entry, tally: Tally) -> None:
 _HANDLERS: dict[type, Callable[[Entry, Any], None]] = {
     Revised: _revise,
     TeamChanged: method.change_team,
+    PlanChanged: method.change_plan,
     Stopped: method.set_stopped,
     ReviewDeleted: method.delete,
     LookedBack: method.close_look_back,

@@ -25,6 +25,7 @@ CREATE TABLE listings (
     added REAL NOT NULL,
     is_pooled INTEGER NOT NULL,
     is_audit INTEGER NOT NULL,
+    route TEXT NOT NULL,
     label TEXT,
     reason TEXT NOT NULL,
     first_read REAL,

@@ -1,7 +1,7 @@
 """Questions about the reviews and their papers. The answers are the model's: nothing is worked out here."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, starmap
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
 from streamproc.events.team import Stop
 from streamproc.events.wire import STORAGE_VERSION, E, decode
 from streamproc.review.finding import Incoming, find
+from streamproc.review.living import MonthTally
 from streamproc.review.notices import standing_notices
 from streamproc.review.sources import standing_source
 from streamproc.review.stages import StageCounts, is_kept
@@ -152,6 +153,18 @@ class Ledgers:
         """The papers that are included, or have passed on their abstracts and not been turned down since."""
         found = chain(self.listed(review_id, ["included"], "abstract"), self.listed(review_id, phase="full-text"))
         return (one for one in found if is_kept(one.listing))
+
+    def includes(self, review_id: str, others: Iterable[str] = ()) -> Iterator[Listing]:
+        """The included papers, and those with the `others` keys."""
+        query = """SELECT body FROM listings WHERE id IN (
+            SELECT id FROM listings WHERE review = ?1 AND phase IN ('abstract', 'full-text') AND stage = 'included'
+            UNION SELECT id FROM listings WHERE review = ?1 AND key IN (SELECT value FROM json_each(?2))) ORDER BY id"""
+        return (decode(Listing, body) for (body,) in self._db.execute(query, (review_id, as_json(list(others)))))
+
+    def month_tallies(self, review_id: str) -> list[MonthTally]:
+        query = """SELECT strftime('%Y-%m', added, 'unixepoch'), route, phase, stage, count(*)
+            FROM listings WHERE review = ? GROUP BY 1, 2, 3, 4"""
+        return list(map(MonthTally._make, self._db.execute(query, (review_id,))))
 
     def summaries(self, review_id: str) -> list[PaperSummary]:
         """In order of arrival."""

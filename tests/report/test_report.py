@@ -2,6 +2,7 @@ import base64
 import random
 import re
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
@@ -19,19 +20,27 @@ from streamproc.report.page import Report
 from tests.sites import FALLS, FEBRUARY, JANUARY, filler
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
+REMOVED = "Records removed before screening"
+FILTERED = f"{REMOVED}: Records marked as ineligible by automation tools"
+STREAM = "Records identified from: Databases: Shared stream of new papers"
 
 
 def flows(page):
-    """Each diagram as a reader sees it: the number beside each heading, and beside each line under it."""
-    found = []
-    for svg in html.fromstring(page).iter("svg"):
-        found.append(numbers := {})
-        for box in svg.iter("g"):
-            texts = [text.text for text in box.iter("text")]
-            for label, number in zip(texts[::2], texts[1::2], strict=False):
-                name = label if label == texts[0] else f"{texts[0]}: {label}"
-                numbers[name] = int(re.sub(r"[^\d-]", "", number.replace("−", "-")))
-    return found
+    """Each diagram as a reader sees it, the whole review's first. The lines of both arms add up."""
+    return [read_flow(svg) for svg in reversed(list(html.fromstring(page).iter("svg")))]
+
+
+def read_flow(svg):
+    numbers = Counter()
+    for box in svg.iter("g"):
+        path, left = [], float(box[0].get("x"))
+        for text in box.xpath("text[tspan]"):
+            label, number = re.fullmatch(r"(.*?):?(?: \(n = ([\d,]+)\))?", text.text_content()).groups()
+            path[int(float(text.get("x")) - left) // 12 :] = [label]
+            if number:
+                numbers[": ".join(path)] += (count := int(number.replace(",", "")))
+                numbers["Records identified"] += count * (path[:-1] == ["Records identified from"])
+    return dict(numbers)
 
 
 def words(page):
@@ -51,9 +60,9 @@ def test_the_machines_filtering_stands_apart_from_peoples_exclusions(falls):
     [flow] = flows(falls.run("report", "falls"))
 
     assert flow["Records identified"] == 20 + 61
-    assert flow["Records to screen"] == flow["Not decided"] == sent > 0
-    assert flow["Filtered by machine, unread"] == 81 - sent
-    assert (flow["Excluded by people"], flow["Records included in all"]) == (0, review["included"])
+    assert flow["Records awaiting a decision"] == sent > 0
+    assert flow[FILTERED] == 81 - sent
+    assert (flow["Records excluded"], flow["Reports of total included studies"]) == (0, review["included"])
 
 
 def test_a_reviews_own_search_gives_duplicates_and_nothing_filtered_and_counts_once(falls):
@@ -64,9 +73,9 @@ def test_a_reviews_own_search_gives_duplicates_and_nothing_filtered_and_counts_o
     page = falls.run("report", "falls")
 
     [flow] = flows(page)
-    assert (flow["Records identified"], flow["Duplicates removed"]) == (6, 0)
-    assert "Filtered by machine, unread" not in flow
-    assert page.count(search.name) == 1
+    assert (flow["Records identified"], flow[f"{REMOVED}: Duplicate records removed"]) == (6, 0)
+    assert flow[FILTERED] == 0
+    assert [cell.text for cell in html.fromstring(page).iter("td")].count(search.name) == 1
 
 
 def test_a_frozen_report_outlasts_new_papers_and_a_new_template(site, monkeypatch):
@@ -80,8 +89,8 @@ def test_a_frozen_report_outlasts_new_papers_and_a_new_template(site, monkeypatc
     monkeypatch.setattr(Report, "html", lambda _: "a later release")
 
     assert site.run("report", "falls", "--version", 1) == frozen
-    assert recent["Records identified: From the stream of new papers"] == 8
-    assert whole["Records included in all"] == flows(frozen)[0]["Records included in all"] - 1
+    assert recent[STREAM] == 8
+    assert whole["Reports of total included studies"] == flows(frozen)[0]["Reports of total included studies"] - 1
     assert [row["number"] for row in site.rows("review", "versions", "falls")] == [1]
 
 
@@ -109,8 +118,8 @@ def test_a_freeze_has_all_that_was_sent_before_it_and_does_not_wait_for_a_busy_s
             frozen.set()
     assert was_busy.result()
     [flow] = flows(cluster.run("report", "falls", "--version", 1))
-    assert flow["Records included in all"] == 5
-    assert flow["Records to screen"] > 0
+    assert flow["Reports of total included studies"] == 5
+    assert flow["Records awaiting a decision"] > 0
 
 
 def test_the_flow_since_a_version_carries_over_what_was_open_or_is_overturned(falls):
@@ -126,11 +135,11 @@ def test_the_flow_since_a_version_carries_over_what_was_open_or_is_overturned(fa
 
     whole, recent = flows(page)
     assert recent["Records identified"] == 2
-    assert recent["Records to screen: Carried over from version 1"] == 4
-    assert recent["Excluded by people: Wrong population"] == 2
-    assert f"{falls.rows('explain', 'falls', 'f1')[0]['paper']['title']} (now excluded)" in words(page)
-    assert recent["Records included in all"] == whole["Records included in all"] == before
-    assert page.count('<span class="tag">new</span>') == 1
+    assert recent["Records carried over from version 1"] == 3
+    assert recent["Records excluded"] == recent["Studies no longer included"] == 1
+    assert "Study removed: now excluded (wrong population)" in words(page)
+    assert recent["Reports of total included studies"] == whole["Reports of total included studies"] == before
+    assert page.count(">New study<") == 1
 
 
 def test_expired_records_stay_counted(falls):
@@ -140,9 +149,9 @@ def test_expired_records_stay_counted(falls):
 
     with falls.runner(clock=lambda: datetime.now(UTC) + timedelta(days=100)) as runner:
         runner.settle()
-        page = report.render(runner, "falls")
+        page = report.render(runner, "falls").html
 
-    assert flows(page)[0]["Records identified: From the stream of new papers"] == 67
+    assert flows(page)[0][STREAM] == 67
     assert falls.topic("papers") == []
 
 
@@ -160,10 +169,10 @@ def test_a_blind_vote_is_not_given_away_and_the_methods_name_the_teams_work(fall
     page = falls.run("report", "falls")
 
     [flow] = flows(page)
-    assert flow["Not decided"] == flow["Not decided: Awaiting a second vote"] == flow["Left unread after stopping"] == 1
+    assert flow["Records awaiting a decision"] == flow[f"{REMOVED}: Records removed for other reasons"] == 1
     assert papers[0]["title"] in page
     assert papers[2]["title"] not in page
-    for phrase in ("used double screening", "κ = 1.00", "has not been met"):
+    for phrase in ("by two reviewers independently", "κ = 1.00", "has not been met"):
         assert phrase in words(page)
 
 
@@ -185,7 +194,7 @@ def test_a_report_larger_than_a_record_is_frozen_whole(laptop):
         runner.publish([Review(id="r", archived=True)])
         runner.publish(Decision(review_id="r", paper=Paper(title=title), decision="include") for title in titles)
         report.freeze(runner, "r")
-        page = report.render(runner, "r", 1)
+        page = report.render(runner, "r", 1).html
         assert len(runner.store.documents(report.FrozenPart)) > 1
     assert all(title in page for title in titles)
 

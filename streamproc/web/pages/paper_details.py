@@ -50,10 +50,16 @@ def split(visit: Visit, review_id: str, key: str, copy_id: Text) -> Response:
 
 @router.post("/study/link")
 @needs("reviewer")
-def link(visit: Visit, review_id: str, key: str, others: Annotated[list[str], Form()]) -> Response:
+def link(
+    visit: Visit,
+    review_id: str,
+    key: str,
+    others: Annotated[list[str], Form()],
+    place: Literal["paper", "studies"] = "paper",
+) -> Response:
     with visit.desk.runner() as runner:
         studies.link(runner, review_id, [key, *others], _member(visit, review_id))
-    return _back_to(review_id, key, "study")
+    return _back_to(review_id, key, "study") if place == "paper" else redirect(review_url(review_id, place))
 
 
 @router.post("/study/unlink")
