@@ -82,7 +82,8 @@ def _steps(counts: Counts, sources: Sequence[SourceCount], since: int | None, is
     for method, name in METHOD_NAMES.items():
         parts = records_by_name(sources, method)
         if (method not in OF_DATABASES) == is_other and (parts or method != "other"):
-            identified += [Line(name, sum(count for _, count in parts), 1), *_parts(parts, "Other sources", 2)]
+            identified += [Line(name, sum(count for _, count in parts), 1)]
+            identified += [] if is_other else _parts(parts, "Other sources", 2)
     identified += _some(Line(f"Records carried over from version {since}", counts.carried_over["abstract"]))
     removed = [
         Line("Records removed before screening:"),

@@ -8,6 +8,7 @@ import docx
 from docx.enum.section import WD_ORIENT
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
 from docx.section import Section
 from docx.shared import Emu, Mm, Pt, RGBColor
 from docx.table import _Cell
@@ -21,6 +22,7 @@ _SHORT_SIDE, _LONG_SIDE, _MARGIN = Mm(210), Mm(297), Mm(20)
 _ROOM_FOR_A_CAPTION = Mm(42)
 _WIDEST_UPRIGHT = 900
 """A diagram that is wider than this many units gets a page on its side."""
+_LONGEST_UNBROKEN_ROW = 1_000
 _HEADINGS = {"h1": "Title", "h2": "Heading 1", "h3": "Heading 2"}
 _SPACES = re.compile(r"\s+")
 
@@ -43,6 +45,8 @@ class _WordWriter:
         for name, size in (("Normal", 10), ("Caption", 9), ("Title", 20), ("Heading 1", 14), ("Heading 2", 11)):
             font = document.styles[name].font
             font.name, font.size, font.color.rgb = "Arial", Pt(size), RGBColor(0, 0, 0)
+            for theme in ("w:asciiTheme", "w:hAnsiTheme"):  # or the template's font would win
+                font.element.rPr.rFonts.attrib.pop(qn(theme), None)
         document.styles["Caption"].font.bold = False
         document.styles["Normal"].paragraph_format.space_after = Pt(6)
 
@@ -89,6 +93,8 @@ class _WordWriter:
             column.width = Emu(round((_SHORT_SIDE - 2 * _MARGIN) * share / sum(shares)))
         for cells in rows:
             row = table.add_row()
+            if sum(len(cell.text_content()) for cell in cells) < _LONGEST_UNBROKEN_ROW:
+                row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
             if all(cell.tag == "th" for cell in cells):  # repeated on each page
                 row._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
             for cell, source in zip(row.cells, cells, strict=True):
@@ -106,7 +112,7 @@ def _share(column: tuple[HtmlElement, ...]) -> float:
     """Room for its longest word, and more for long texts."""
     texts = [cell.text_content().split() for cell in column]
     longest_word = max((len(word) for words in texts for word in words), default=0)
-    return 4 + max(min(longest_word, 14), min(max(len(" ".join(words)) for words in texts[1:] or texts) / 2, 45))
+    return 4 + max(1.5 * min(longest_word, 12), min(max(len(" ".join(words)) for words in texts[1:] or texts) / 2, 45))
 
 
 def _fill(cell: _Cell, source: HtmlElement) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from streamproc.events.entries import Listing, ReviewState
 from streamproc.review.position import Position, outcome_of
-from streamproc.review.stages import came_included
+from streamproc.review.stages import came_included, counted_copies
 from streamproc.review.studies import Studies
 
 
@@ -35,7 +35,7 @@ class Inclusion:
     further_reports: list[str]
     """New reports of studies that the previous version included."""
     reconsidered_reports: list[str]
-    """Papers that were imported as excluded, and have been included since."""
+    """Papers that came already decided and are included now, but were not in the previous version."""
     reconsidered_studies: list[Group]
     """Studies that are included by such papers alone."""
     dropped_reports: list[str]
@@ -72,7 +72,7 @@ def compare(review: ReviewState, listings: Iterable[Listing], studies: Studies, 
     for listing in filter(lambda listing: listing.votes or before, listings):
         known = start.keys_of(listing)
         keys_now |= {key: listing.key for key in known if key in before}
-        if not known and came_included(listing):
+        if not known and came_included(listing) and _came_after(listing, start):
             imported.append(listing.key)
         if outcome_of(review, listing, studies) == "included":
             included[listing.key] = listing
@@ -109,6 +109,11 @@ def compare(review: ReviewState, listings: Iterable[Listing], studies: Studies, 
 
 def size_of(groups: list[Group]) -> StudyCount:
     return StudyCount(len(groups), sum(map(len, groups)))
+
+
+def _came_after(listing: Listing, start: Position) -> bool:
+    """An older import that the version lacks was split from another paper, or restored, since."""
+    return start.time is None or counted_copies(listing)[0].time > start.time
 
 
 def _grouped(reports: Iterable[tuple[str, str]]) -> dict[str, Group]:
