@@ -1,6 +1,7 @@
 """A review's papers as rows to write, with no more than one person may see."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import get_args
 
 from streamproc.events.decision import Phase, Vote
@@ -9,6 +10,7 @@ from streamproc.events.paper import Paper
 from streamproc.formats.writing import PaperRow
 from streamproc.review.marks import address_of, tags_of
 from streamproc.review.stages import FINAL
+from streamproc.review.studies import study_name
 from streamproc.review.team import history_shown, votes_shown
 from streamproc.store.ledgers import Ledgers
 from streamproc.wording import NOTICE_NAMES
@@ -26,7 +28,9 @@ def export_rows(
 
     With `has_audit`, undecided papers have none, since a low one would give away a paper of the audit sample.
     """
+    studies_of = cache(ledgers.studies)
     for listing, paper in listed:
+        study = studies_of(listing.review_id).of(listing.key)
         votes = (
             [vote for phase in get_args(Phase) for vote in votes_shown(listing, viewer, phase)] if listing.votes else []
         )
@@ -38,6 +42,8 @@ def export_rows(
             "model_version": score and score.model_version,
             "stage": listing.stage,
             "phase": listing.phase,
+            "study_name": study_name(study, ledgers.papers_of(listing.review_id, study.keys)) if study.links else None,
+            "study_status": study.status if study.status != "assessed" else None,
             "warnings": "; ".join(dict.fromkeys(NOTICE_NAMES[one.kind] for one in ledgers.notices_on(listing))) or None,
             "team_tags": tags_of(listing) or None,
             "full_text_link": address_of(listing) or None,

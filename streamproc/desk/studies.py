@@ -100,8 +100,7 @@ def describe_study(
 
 
 def _shown(ledgers: Ledgers, review_id: str, study: Study) -> ShownStudy:
-    listings = filter(None, (ledgers.listing(review_id, key) for key in study.keys))
-    name = study_name(study, [ledgers.paper(listing.text) for listing in listings])
+    name = study_name(study, ledgers.papers_of(review_id, study.keys))
     return ShownStudy(name=name, status=study.status, papers=_papers(ledgers, review_id, study.keys))
 
 

@@ -31,6 +31,7 @@ _PAPER_COLUMNS = tuple(name for name in Paper.model_fields if not name.startswit
 _COLUMNS = (*_PAPER_COLUMNS, "notes", "votes")
 _WITHOUT_RIS_TAG = ("identifiers", "topics", "pico", "references", "cited_by", "notices")
 _XLSX_ROWS, _XLSX_CELL_LETTERS = 1_048_576, 32_767
+_XLSX_WIDTHS = {"title": 60, "abstract": 60, "authors": 30, "journal": 30, "doi": 30, "reason": 24, "note": 30}
 _CUT_SHORT = " [cut short: too long for Excel. Export as CSV for the whole text]"
 
 log = logging.getLogger(__name__)
@@ -164,6 +165,8 @@ def _write_xlsx(table: Iterator[list[str | float]], out: BinaryIO) -> None:
             if row == _XLSX_ROWS:
                 raise UserError(f"a sheet holds {_XLSX_ROWS:,} rows, and there are more: export as CSV")
             for column, cell in enumerate(cells):
+                if not row:
+                    sheet.set_column(column, column, _XLSX_WIDTHS.get(str(cell), max(len(str(cell)) + 3, 13)))
                 if not isinstance(cell, str):
                     sheet.write_number(row, column, cell)
                 elif cell:

@@ -154,6 +154,9 @@ class Ledgers:
         found = chain(self.listed(review_id, ["included"], "abstract"), self.listed(review_id, phase="full-text"))
         return (one for one in found if is_kept(one.listing))
 
+    def papers_of(self, review_id: str, keys: Iterable[str]) -> list[Paper]:
+        return [self.paper(listing.text) for key in keys if (listing := self.listing(review_id, key))]
+
     def includes(self, review_id: str, others: Iterable[str] = ()) -> Iterator[Listing]:
         """The included papers, and those with the `others` keys."""
         query = """SELECT body FROM listings WHERE id IN (

@@ -3,8 +3,10 @@
 import csv
 import io
 import random
+import shutil
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import docx
 import pytest
@@ -184,6 +186,8 @@ def test_what_changed_names_the_studies_and_dates_the_methods(site):
     ):
         assert phrase in words(page)
     assert STRATEGY in page
+    exported = {row["id"]: (row["study_name"], row["study_status"]) for row in site.rows("export", "r")}
+    assert (exported["p8"], exported["p12"]) == (("Diaz 2013", None), ("Moreau 2022", "ongoing"))
 
 
 def test_every_format_gives_the_frozen_version(site, desk, tmp_path):
@@ -203,6 +207,21 @@ def test_every_format_gives_the_frozen_version(site, desk, tmp_path):
     assert (tmp_path / "flow.png").read_bytes() == fetch("png")
     assert fetch("png").startswith(b"\x89PNG")
     assert desk.get(f"{API}/report.pdf").status_code == 400
+
+
+def test_a_version_of_format_1_comes_in_every_format_and_is_the_next_ones_previous_version(laptop, tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/1/home.zip", laptop.settings.home)
+    for ending in ("docx", "svg", "csv"):
+        laptop.run("report", "falls", "--version", 1, "--output", tmp_path / f"v1.{ending}")
+    [version] = laptop.rows("review", "versions", "falls")
+
+    numbers = {row["label"]: int(row["n"]) for row in csv.DictReader(io.StringIO((tmp_path / "v1.csv").read_text()))}
+    assert numbers["Records included"] == version["included"] > 0
+    assert len(docx.Document(tmp_path / "v1.docx").inline_shapes) == 1
+    assert "Filtered by machine" in "".join(etree.parse(tmp_path / "v1.svg").getroot().itertext())
+    update = flows(laptop.run("report", "falls"))[-1]
+    assert update["Reports of studies included in previous version of review"] == version["included"]
+    check_sums(update, has_full_text=False)
 
 
 def test_a_stale_tab_freezes_no_second_version(desk):
