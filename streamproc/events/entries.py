@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, Field
 from streamproc.events.decision import IMPORTED, Phase, Vote
 from streamproc.events.inbox import Arrived, Document, ReviewDeleted, Score
 from streamproc.events.mark import Mark
+from streamproc.events.merging import Mergeable
 from streamproc.events.model import ModelSettings, Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
@@ -92,7 +93,7 @@ class Text(Event):
     """The keys under which other copies of the paper find this one. Left out, the store works them out."""
 
 
-class Copy(Event):
+class Copy(Mergeable):
     """One record from one source."""
 
     text: str
@@ -107,11 +108,9 @@ class Copy(Event):
     """Tells it from the other records of that upload."""
     filtered: bool = False
     """Whether the model kept it out of the queue."""
-    merged_from: str = ""
-    """The key of the paper that it belonged to, before a person merged that with this one."""
 
 
-class CastVote(Vote):
+class CastVote(Vote, Mergeable):
     """A vote as a review keeps it."""
 
     time: AwareDatetime
@@ -119,7 +118,6 @@ class CastVote(Vote):
     """The source that brought it. Empty for a vote that was cast on its own."""
     needed: int = 1
     """How many votes the team's rules asked for when it was cast."""
-    merged_from: str = ""
     void: bool = False
     """Whether it is kept only for the paper's history, as when its voter excluded this copy as a duplicate."""
 
@@ -160,6 +158,8 @@ class Listing(Event):
     """Keys of papers that may be this one. A person should look."""
     distinct: tuple[str, ...] = ()
     """Keys of papers that were doubtful, and that a person has said are not this one."""
+    parted: tuple[str, ...] = ()
+    """Keys of papers that were one with this, until a person unmerged them."""
     alerted: tuple[str, ...] = ()
     label_change: int = 0
     """The review's `label_changes` when this one's label last changed."""

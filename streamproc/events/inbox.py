@@ -63,7 +63,6 @@ class SourceAdded(Event):
     """Comes before the source's records. For a source that the review has, it tells of more records."""
 
     source: Source
-    replaces: str = ""
 
     @property
     def review_id(self) -> str:
@@ -77,6 +76,8 @@ class SourceChanged(Event):
     source_id: str
     by: str = ""
     removed: bool | None = None
+    replaced_by: str = ""
+    """With `removed`, the id of the source that takes its place."""
     name: str | None = None
     search: SearchDetails | None = None
 

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AwareDatetime, StringConstraints, model_validator
 
+from streamproc.events.merging import Mergeable
 from streamproc.events.wire import Event
 
 BULK = "bulk-"
@@ -15,7 +16,7 @@ MAX_TAG_LETTERS = 60
 MarkKind = Literal["tag", "untag", "address"]
 
 
-class Mark(Event):
+class Mark(Mergeable):
     """Marks are never erased: a later one takes an earlier one back. An empty address stands for none."""
 
     id: str
@@ -23,7 +24,6 @@ class Mark(Event):
     value: Annotated[str, StringConstraints(strip_whitespace=True, max_length=2_000)]
     reviewer: str
     time: AwareDatetime
-    merged_from: str = ""
 
     @model_validator(mode="after")
     def _check_value(self) -> Self:

@@ -13,8 +13,8 @@ import orjson
 
 from streamproc.errors import UserError
 from streamproc.events.decision import Decision, Vote
-from streamproc.events.entries import Listing, Stage
-from streamproc.events.inbox import Decided, SourceAdded, SourceChanged
+from streamproc.events.entries import Listing, ReviewState, Stage
+from streamproc.events.inbox import Candidate, Decided, Hit, SourceAdded, SourceChanged
 from streamproc.events.outputs import DeadLetter
 from streamproc.events.paper import Paper
 from streamproc.events.source import Holding, SearchDetails, Source, SourceReceipt
@@ -27,6 +27,7 @@ from streamproc.imports.ingest import as_paper
 from streamproc.imports.labels import Clashes, completed, labelled_items
 from streamproc.imports.receipts import REMEMBERED, InputFile, Receipt
 from streamproc.review.records import RecordName, holds_the_same, record_hash, sample_of
+from streamproc.review.stages import staged
 from streamproc.runners.runner import Runner
 from streamproc.stages.records import is_bare_notice
 from streamproc.wording import day
@@ -72,6 +73,8 @@ class ReadFile:
     """Why it could not be read to its end."""
     source_events: list[SourceAdded | SourceChanged] = field(default_factory=list)
     decided: list[Decided] = field(default_factory=list)
+    carried: list[Candidate | Decided] = field(default_factory=list)
+    """If it replaces a file, its records of papers that stay in place, with all that people have done to them."""
     others: list[Paper | DeadLetter] = field(default_factory=list)
     """Its notices and its unreadable records."""
     undecided: IO[bytes] = field(default_factory=partial(SpooledTemporaryFile, _IN_MEMORY_BYTES))
@@ -105,17 +108,20 @@ class OwnFileReader:
         rows: list[_DecidedRow] = []
         hashes: Counter[int] = Counter()
         labels: dict[int, Stage] = {}
+        carried: dict[str, Paper | None] = {}  # by record; None for one that is decided
         try:
             for paper, votes in self._records(own, read):
                 hashes[hashed := record_hash(paper)] += 1
                 record = f"{hashed:x}.{hashes[hashed]}"
                 cluster, listing = self._count(own, paper, read.receipt)
+                if own.replaces and listing and _stays_in_place(listing, paper, own.replaces):
+                    carried[record] = None if votes else paper
                 if not votes:
                     read.undecided.write(b"%b %b\n" % (record.encode(), encode(paper)))
                     continue
                 rows.append(_DecidedRow(paper, votes, record, listing))
                 labels[cluster] = outcome_of(votes)
-                if listing is None and cluster in self._labels:
+                if cluster in self._labels and not (listing and listing.votes):
                     clashes.check_against_file(self._labels[cluster], paper.title or paper.id, votes)
         except UserError as error:
             if own.holds != "search" or own.replaces:
@@ -125,6 +131,7 @@ class OwnFileReader:
         read.receipt.decisions = sum(len(row.votes) for row in rows)
         if hashes:
             self._make_source(own, read, hashes, rows, clashes)
+            self._carry(read, carried)
         elif own.replaces:
             raise UserError(f"{own.file.name} holds no papers, so it replaces nothing.")
         read.receipt.close(own.file.summary)
@@ -165,7 +172,7 @@ class OwnFileReader:
         found = self._ledgers.find(self._review_id, paper) if self._review else None
         is_listed = found is not None and any(copy.source != own.replaces for copy in found.listing.copies)
         receipt.count(seen_before=same is not None or is_listed)
-        return ordinal if same is None else same, found.listing if found and is_listed else None
+        return ordinal if same is None else same, found.listing if found else None
 
     def _make_source(
         self, own: OwnFile, read: ReadFile, hashes: Counter[int], rows: Sequence[_DecidedRow], clashes: Clashes
@@ -196,14 +203,25 @@ class OwnFileReader:
             )
         else:
             self._sources.append(source)
-        read.source_events.append(SourceAdded(source=source, replaces=own.replaces))
+        read.source_events.append(SourceAdded(source=source))
         for paper, votes, record, listing in rows:
             if self._review and listing:
-                clashes.check(self._review, listing, self._ledgers.paper(listing.text).title or paper.id, votes, source)
+                title = self._ledgers.paper(listing.text).title or paper.id
+                clashes.check(self._review, _without(own.replaces, listing, self._review), title, votes, source)
             name = str(RecordName(source.id, read.upload, record))
             decisions = (Decision(**vars(vote), review_id=self._review_id, paper=paper) for vote in votes)
             read.decided += (Decided(decision=decision, history=True, record=name) for decision in decisions)
         receipt.notes += clashes.notes()
+
+    def _carry(self, read: ReadFile, records: dict[str, Paper | None]) -> None:
+        """They skip the score stage, so that they are in place before the old file is removed."""
+        names = {str(RecordName(read.receipt.source_id, read.upload, one)): paper for one, paper in records.items()}
+        for name, paper in names.items():
+            if paper:
+                addressed = paper.model_copy(update={"search_of": self._review_id, "search_record": name})
+                read.carried.append(Candidate(paper=addressed, hits=(Hit(review_id=self._review_id),)))
+        read.carried += (one for one in read.decided if one.record in names)
+        read.decided = [one for one in read.decided if one.record not in names]
 
     def _earlier_source(self, own: OwnFile, upload: str, hashes: Counter[int]) -> Source | None:
         """One that was removed, or is being replaced, is this file again only if it was exactly this file."""
@@ -224,6 +242,23 @@ class OwnFileReader:
         while any(source.id == source_id for source in self._sources):
             source_id = digest(source_id)[:_ID_LETTERS]
         return source_id
+
+
+def _stays_in_place(listing: Listing, paper: Paper, replaced: str) -> bool:
+    """A paper that nobody has touched is listed anew if its id has changed, since another row may have its old one."""
+    if listing.stage == "filtered" or all(copy.source != replaced for copy in listing.copies):
+        return False
+    is_voted_on = any(vote.source != replaced for vote in listing.votes)
+    is_matched = listing.distinct or listing.parted or any(copy.merged_from for copy in listing.copies)
+    return bool(listing.key == paper.id or is_voted_on or is_matched or listing.marks or listing.set_aside)
+
+
+def _without(replaced: str, listing: Listing, review: ReviewState) -> Listing:
+    """A corrected file cannot clash with the labels that it replaces."""
+    if not replaced:
+        return listing
+    votes = tuple(vote for vote in listing.votes if vote.source != replaced)
+    return staged(listing.model_copy(update={"votes": votes}), review)
 
 
 def _again(source: Source) -> str:

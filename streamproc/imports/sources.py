@@ -56,24 +56,30 @@ def replace_source(
     runner: Runner, review_id: str, source_id: str, file: InputFile, importer: Importer = _ANONYMOUS
 ) -> Receipt:
     """The corrected file takes the place of the source, with its details. If it cannot be read, nothing changes."""
+    runner.catch_up()
     old = find_source(runner.store, review_id, source_id)
     if old.kind != "file" or old.removed:
         raise UserError(f"Only a file that has not been removed can be replaced, and {old.name} is not one.")
-    (receipt,) = add_files(
-        runner, review_id, [OwnFile(file, old.holds, old.only_likely, old.search, replaces=old.id)], importer
-    )
-    if receipt.source_id != old.id:
-        receipt.notes.append(
+    own = OwnFile(file, old.holds, old.only_likely, old.search, replaces=old.id)
+    read = OwnFileReader(runner, review_id, importer).read(own)
+    publish_in_lots(runner, [*read.source_events, *read.carried])
+    read.source_events = []
+    if (new_id := read.receipt.source_id) != old.id:
+        read.source_events.append(
+            SourceChanged(review_id=review_id, source_id=old.id, by=importer.name, removed=True, replaced_by=new_id)
+        )
+        read.receipt.notes.append(
             f"It replaces {old.name}. Papers that only that file held go, unless someone has voted on them."
         )
-    return receipt
+    _publish(runner, review_id, [read], Review(id=review_id) if read.decided else None)
+    return read.receipt
 
 
 def remove_source(runner: Runner, review_id: str, source_id: str, by: str = "") -> str:
     """Return what that did, in words."""
     source = find_source(runner.store, review_id, source_id)
     if source.id == OTHER:
-        raise UserError("These papers came one by one, or stayed because of their votes. Withdraw those votes instead.")
+        raise UserError("These papers came one by one, or stayed for their votes, so no source can take them back.")
     if source.removed:
         return f"{source.name} had been removed already."
     words = describe_removal(runner.store, source)
@@ -100,18 +106,22 @@ def describe_removal(store: Store, source: Source) -> str:
 
 
 def restore_source(runner: Runner, review_id: str, source_id: str, by: str = "") -> str:
-    """Return what that did, in words."""
+    """A file that was replaced takes the place of its replacement again. Return what that did, in words."""
     source = find_source(runner.store, review_id, source_id)
     if not source.removed:
         return f"{source.name} had not been removed."
-    for other in runner.store.ledgers.sources(runner.store.ledgers.review(review_id)):
+    sources = {one.id: one for one in runner.store.ledgers.sources(runner.store.ledgers.review(review_id))}
+    replacement = _replacement_of(source, sources)
+    for other in sources.values():
         is_alike = (other.holds, other.search.database) == (source.holds, source.search.database)
-        if not other.removed and is_alike and holds_the_same(other, source.sample):
+        if not other.removed and other is not replacement and is_alike and holds_the_same(other, source.sample):
             raise UserError(
                 f"{other.name} ({other.id}) holds the same records, which would count twice. Remove that first."
             )
-    runner.publish([SourceChanged(review_id=review_id, source_id=source.id, by=by, removed=False)])
-    return f"{source.name} is restored, with its papers and decisions."
+    changes = {source.id: False} | ({replacement.id: True} if replacement else {})
+    runner.publish(SourceChanged(review_id=review_id, source_id=one, by=by, removed=changes[one]) for one in changes)
+    restored = f"{source.name} is restored, with its papers and decisions."
+    return f"{restored} {replacement.name}, which had replaced it, is removed." if replacement else restored
 
 
 def describe_source(runner: Runner, review_id: str, source_id: str, by: str = "", **fields: Any) -> None:
@@ -147,6 +157,13 @@ def source_row(source: Source) -> dict[str, Any]:
     state = "replaced" if source.replaced_by else "removed" if source.removed else "active"
     counts = {"read": receipt.readable + receipt.unreadable, **receipt.model_dump()}
     return row | source.search.model_dump(mode="json") | counts | {"removed": bool(source.removed), "state": state}
+
+
+def _replacement_of(source: Source, sources: dict[str, Source]) -> Source | None:
+    """The one that stands in its place now, perhaps after several replacements."""
+    for _ in sources:
+        source = sources.get(source.replaced_by, source)
+    return None if source.removed else source
 
 
 def _publish(runner: Runner, review_id: str, files: Sequence[ReadFile], review: Review | None) -> None:

@@ -13,6 +13,7 @@ from streamproc.review.copies import add_listing, detail, with_copy
 from streamproc.review.entry import Entry
 from streamproc.review.finding import NOT_FOUND, Found, Incoming, find
 from streamproc.review.records import RecordName
+from streamproc.review.stages import counted_copies
 from streamproc.review.team import name_now, votes_needed
 
 _VOTE_FIELDS = tuple(Vote.model_fields)
@@ -175,7 +176,7 @@ def _let_in(copy: Copy) -> Copy:
 
 
 def _amend(entry: Entry, before: Listing, listing: Listing) -> None:
-    if before.stage == "filtered" and not all(copy.filtered for copy in listing.copies if copy.role != "detail"):
+    if before.stage == "filtered" and not all(copy.filtered for copy in counted_copies(listing)):
         listing = listing.model_copy(update={"added": entry.now})
     entry.amend(before, listing)
 
@@ -194,6 +195,6 @@ def _scored(listing: Listing, before: Listing, score: Score | None) -> Listing:
 
 
 def _is_outdated(listing: Listing, score: Score | None) -> bool:
-    if score is None or listing.score is None:
+    if listing.score is None:
         return score is not None
-    return listing.route == "search" and listing.score.model_version < score.model_version
+    return listing.route == "search" and (score is None or listing.score.model_version < score.model_version)

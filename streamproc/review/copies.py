@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from streamproc.events.entries import CastVote, Copy, Listing
 from streamproc.events.inbox import Distinct, Merge, Unmerge
 from streamproc.events.mark import Mark
+from streamproc.events.merging import Mergeable
 from streamproc.events.paper import Paper
 from streamproc.events.source import OTHER
 from streamproc.events.wire import MAX_EVENT_BYTES, digest, encode
@@ -14,7 +15,7 @@ from streamproc.identity.matching import fuller
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Found, Incoming
 from streamproc.review.state import HeldCopy
-from streamproc.review.votes import pooled
+from streamproc.review.votes import after_parting, pooled
 
 MAX_LINKS = 20
 
@@ -48,10 +49,12 @@ def with_copy(entry: Entry, listing: Listing, new: Incoming, copy: Copy) -> List
     ):
         return listing
     text = listing.text
+    if same_text and same_text[0].merged_from:  # an unmerge takes it along with its twin
+        copy = copy.model_copy(update={name: getattr(same_text[0], name) for name in Mergeable.model_fields})
     if not same_text:
         entry.keep(new)
         entry.state.index(HeldCopy(listing.review_id, listing.key, copy.text))
-        text = entry.keep(Incoming(_merged(entry.paper(text), new.paper)))
+        text = entry.keep(Incoming(_combined(entry.paper(text), new.paper)))
     if copy.role != "detail" and listing.copies[0].upload == LEFT_BEHIND:  # the paper has a source again
         left_behind = listing.copies[0].model_copy(update={"role": "detail", "upload": ""})
         return listing.model_copy(update={"text": text, "copies": (left_behind, *listing.copies[1:], copy)})
@@ -65,7 +68,7 @@ def detail(entry: Entry, new: Incoming) -> Copy:
 def text_from(entry: Entry, copies: Iterable[Copy], key: str) -> Incoming:
     """The paper as these copies show it together."""
     papers = map(entry.paper, dict.fromkeys(copy.text for copy in copies))
-    return Incoming(reduce(_merged, papers).model_copy(update={"id": key}))
+    return Incoming(reduce(_combined, papers).model_copy(update={"id": key}))
 
 
 def in_order(parts: Iterable[_Part]) -> tuple[_Part, ...]:
@@ -83,10 +86,10 @@ def merge(entry: Entry, item: Merge) -> None:
     if duplicate.text not in duplicate.texts:  # as it was shown, so that its key still finds the paper
         copies += (detail(entry, Incoming(entry.paper(duplicate.text))),)
     fields = {
-        "text": entry.keep(Incoming(_merged(entry.paper(kept.text), entry.paper(duplicate.text)))),
-        "copies": (*kept.copies, *_marked(copies, duplicate.key)),
-        "votes": pooled(kept.votes, _marked(duplicate.votes, duplicate.key)),
-        "marks": in_order((*kept.marks, *_marked(duplicate.marks, duplicate.key))),
+        "text": entry.keep(Incoming(_combined(entry.paper(kept.text), entry.paper(duplicate.text)))),
+        "copies": (*kept.copies, *_merged_from(duplicate.key, copies)),
+        "votes": pooled(kept.votes, _merged_from(duplicate.key, duplicate.votes)),
+        "marks": in_order((*kept.marks, *_merged_from(duplicate.key, duplicate.marks))),
         "set_aside": kept.set_aside and duplicate.set_aside,
         "related": tuple(key for key in kept.related if key != duplicate.key),
     }
@@ -126,34 +129,37 @@ def unmerge(entry: Entry, item: Unmerge) -> None:
     staying = [copy for copy in listing.copies if copy.text not in texts]
     if not staying:
         return
-    votes = [_restored(vote) if former_key else vote for vote in listing.votes]
+    (votes, parted_votes), (marks, parted_marks) = _split(listing.votes, former_key), _split(listing.marks, former_key)
+    paper = text_from(entry, parted, former_key or entry.paper(item.text).id)
+    key = _free_key(entry, item.review_id, paper) if entry.listing(item.review_id, paper.paper.id) else paper.paper.id
     fields = {
         "text": entry.keep(text_from(entry, staying, listing.key)),
         "copies": _counted(staying),
-        "votes": tuple(vote for vote in votes if not former_key or vote.merged_from != former_key),
-        "marks": tuple(mark for mark in listing.marks if not former_key or mark.merged_from != former_key),
+        "votes": after_parting(votes),
+        "marks": marks,
+        "parted": (*listing.parted, key),
     }
     entry.write(listing.model_copy(update=fields), listing)
-
-    paper = text_from(entry, parted, former_key or entry.paper(item.text).id)
-    doubts = (listing.key,) if former_key in listing.doubtful else ()
     add_listing(
         entry,
         item.review_id,
         paper,
-        Found(None, entry.listing(item.review_id, paper.paper.id) is not None, doubtful=doubts),
-        copies=_counted(_marked(parted, "")),
-        votes=_marked([vote for vote in votes if former_key and vote.merged_from == former_key], ""),
-        marks=_marked([mark for mark in listing.marks if former_key and mark.merged_from == former_key], ""),
+        Found(None, key != paper.paper.id, doubtful=(listing.key,) if former_key in listing.doubtful else ()),
+        copies=_counted([copy.unmerged() for copy in parted]),
+        votes=after_parting(parted_votes),
+        marks=parted_marks,
+        parted=(listing.key,),
     )
 
 
-def _marked(parts: Sequence[_Part], merged_from: str) -> tuple[_Part, ...]:
-    return tuple(part.model_copy(update={"merged_from": merged_from}) for part in parts)
+def _merged_from(former_key: str, parts: Sequence[_Part]) -> tuple[_Part, ...]:
+    return tuple(part.merged(former_key) for part in parts)
 
 
-def _restored(vote: CastVote) -> CastVote:
-    return vote.model_copy(update={"void": False})
+def _split(parts: Sequence[_Part], former_key: str) -> tuple[tuple[_Part, ...], tuple[_Part, ...]]:
+    """Those that stay, and those that go back to the paper that had this key."""
+    staying = tuple(part for part in parts if not former_key or part.merged_from != former_key)
+    return staying, tuple(part.unmerged() for part in parts if former_key and part.merged_from == former_key)
 
 
 def _counted(copies: Sequence[Copy]) -> tuple[Copy, ...]:
@@ -163,7 +169,7 @@ def _counted(copies: Sequence[Copy]) -> tuple[Copy, ...]:
     return (copies[0].model_copy(update={"role": "listed"}), *copies[1:])
 
 
-def _merged(kept: Paper, copy: Paper) -> Paper:
+def _combined(kept: Paper, copy: Paper) -> Paper:
     """As full as will still fit in a record. The copy itself is kept whole either way."""
     if _fits(whole := fuller(kept, copy)):
         return whole

@@ -240,11 +240,12 @@ def count(
 def _records(copies: Sequence[Copy], previous: bool) -> Counter[str]:
     """How many records of one paper each source had.
 
-    A source that came in several uploads counts as its fullest upload does, and the stream counts a paper once.
+    A source that came in several uploads counts as its fullest upload does, and the stream counts a paper once,
+    unless a person merged two that it had counted apart.
     """
     uploads: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for copy in _identifying(copies, previous):
-        uploads[copy.source, copy.upload].add("" if copy.source == STREAM else copy.record)
+        uploads[copy.source, copy.upload].add(copy.merged_from if copy.source == STREAM else copy.record)
     records: Counter[str] = Counter()
     for (source, _), names in uploads.items():
         records[source] = max(records[source], len(names))

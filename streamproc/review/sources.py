@@ -1,6 +1,7 @@
 """A review's sources: how one is added, removed as if it had never come, and restored."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from streamproc.events.entries import Copy, Listing, Returned, ReviewState, Withdrawn
@@ -10,7 +11,9 @@ from streamproc.review.copies import LEFT_BEHIND, add_listing, in_order, text_fr
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Found, Incoming, find
 from streamproc.review.method import set_method
-from streamproc.review.votes import standing, votes_of
+from streamproc.review.stages import counted_copies
+from streamproc.review.team import name_now
+from streamproc.review.votes import after_parting, standing
 
 _STANDING_SOURCES: dict[str, tuple[SourceKind, str]] = {
     STREAM: ("stream", "The shared stream"),
@@ -49,9 +52,6 @@ def add_source(entry: Entry, item: SourceAdded) -> None:
     new = item.source
     earlier = entry.source(new.review_id, new.id)
     entry.put(_extended(earlier, new) if earlier else new)
-    replaced = entry.source(new.review_id, item.replaces)
-    if replaced and replaced.id != new.id and not replaced.removed:
-        _remove(entry, replaced.model_copy(update={"replaced_by": new.id}), new.added_by)
 
 
 def change_source(entry: Entry, item: SourceChanged) -> None:
@@ -60,7 +60,7 @@ def change_source(entry: Entry, item: SourceChanged) -> None:
     described = {name: value for name in ("name", "search") if (value := getattr(item, name)) is not None}
     entry.put(source := source.model_copy(update=described))
     if item.removed and not source.removed and source.id != OTHER:
-        _remove(entry, source, item.by)
+        _remove(entry, source.model_copy(update={"replaced_by": item.replaced_by}), item.by)
     elif item.removed is False and source.removed:
         _restore(entry, source, item.by)
 
@@ -108,22 +108,27 @@ def _remove(entry: Entry, source: Source, by: str) -> None:
     entry.put(source.model_copy(update={"removed": entry.now, "removed_by": by}))
     if source.id == STREAM:
         set_method(entry, source.review_id, by, follow=False)
-    revision = entry.call_for_model(source.review_id).revision
-    labels_before = entry.existing(source.review_id).label_changes
+    before = entry.call_for_model(source.review_id)
     for listing in entry.listings(source.review_id):
         if any(copy.source == source.id for copy in listing.copies) or any(
             v.source == source.id for v in listing.votes
         ):
             _withdraw(entry, source, listing)
-    if entry.existing(source.review_id).label_changes > labels_before:
-        for listing in entry.listings(source.review_id, ("unscreened", "set_aside")):
-            if not listing.votes and (listing.added >= source.added or listing.route == "search"):
-                entry.write(listing.model_copy(update={"recheck": revision}), listing)
+    _recheck(entry, before, since=source.added)
+
+
+def _recheck(entry: Entry, before: ReviewState, since: datetime) -> None:
+    """If labels have come or gone, the next model judges again the unread papers that the wrong ones sent."""
+    review = entry.existing(before.id)
+    if review.label_changes > before.label_changes:
+        for listing in entry.listings(review.id, ("unscreened", "set_aside")):
+            if not listing.votes and listing.added >= since:
+                entry.write(listing.model_copy(update={"recheck": review.revision}), listing)
 
 
 def _withdraw(entry: Entry, source: Source, listing: Listing) -> None:
     copies = [copy for copy in listing.copies if copy.source != source.id]
-    votes = tuple(vote for vote in listing.votes if vote.source != source.id)
+    votes = after_parting([vote for vote in listing.votes if vote.source != source.id])
     is_shared, is_voted_on = _has_another_source(listing, source.id), _has_other_votes(listing, source.id)
     if not (is_shared or is_voted_on):
         entry.put(Withdrawn(source_id=source.id, listing=listing))
@@ -132,8 +137,10 @@ def _withdraw(entry: Entry, source: Source, listing: Listing) -> None:
     fields: dict[str, Any] = {"votes": votes}
     if is_voted_on and not any(copy.role != "detail" and entry.paper(copy.text).has_text for copy in copies):
         copies.insert(0, Copy(text=listing.text, source=OTHER, time=listing.added, role="listed", upload=LEFT_BEHIND))
-    elif not votes:
-        fields["added"] = next(copy.time for copy in copies if copy.role != "detail")
+    elif not votes and all(copy.source != source.replaced_by for copy in copies):
+        # If this source brought it first, it now belongs to a later batch than any that was left unread.
+        added = min(copy.time for copy in copies if copy.role != "detail")
+        fields |= {"added": added, "set_aside": False} if added > listing.added else {}
     part = {
         "copies": tuple(copy for copy in listing.copies if copy.source == source.id),
         "votes": tuple(vote for vote in listing.votes if vote.source == source.id),
@@ -149,25 +156,28 @@ def _restore(entry: Entry, source: Source, by: str) -> None:
     entry.put(source.model_copy(update={"removed": None, "removed_by": "", "replaced_by": ""}))
     if source.id == STREAM:
         set_method(entry, source.review_id, by, follow=True)
-    entry.call_for_model(source.review_id)
+    before = entry.call_for_model(source.review_id)
     for withdrawn in entry.state.withdrawn(source.review_id, source.id):
         _return(entry, withdrawn)
     entry.put(Returned(review_id=source.review_id, source_id=source.id))
+    _recheck(entry, before, since=source.removed or entry.now)
 
 
 def _return(entry: Entry, withdrawn: Withdrawn) -> None:
-    part = withdrawn.listing
+    review = entry.existing(withdrawn.review_id)
+    votes = (vote.model_copy(update={"reviewer": name_now(review, vote.reviewer)}) for vote in withdrawn.listing.votes)
+    part = withdrawn.listing.model_copy(update={"votes": tuple(votes)})
     paper = Incoming(entry.paper(part.text))
     found = find(entry, part.review_id, Incoming(entry.paper(withdrawn.stayed_with))) if withdrawn.stayed_with else None
     if found is None or found.listing is None:
         found = find(entry, part.review_id, paper)
     home = found.listing
-    # Two papers of one source were apart when it was removed, so they stay apart.
-    if home is None or any(copy.source == withdrawn.source_id for copy in home.copies):
+    if home is None or _were_apart(withdrawn, home):
         if not part.copies:  # only its votes were this source's, and its own source has been removed since
             return
-        found = Found(None, entry.listing(part.review_id, part.key) is not None, found.related, found.doubtful)
-        kept = ("copies", "votes", "marks", "added", "score", "set_aside", "alerted")
+        doubtful = tuple(key for key in found.doubtful if key not in part.distinct)
+        found = Found(None, entry.listing(part.review_id, part.key) is not None, found.related, doubtful)
+        kept = ("copies", "votes", "marks", "added", "score", "below", "set_aside", "distinct", "parted", "alerted")
         text = text_from(entry, part.copies, part.key) if withdrawn.stayed_with else paper
         add_listing(entry, part.review_id, text, found, **{name: getattr(part, name) for name in kept})
         entry.flush()
@@ -181,15 +191,21 @@ def _return(entry: Entry, withdrawn: Withdrawn) -> None:
         "votes": in_order((*part.votes, *home.votes)),
         "marks": in_order((*part.marks, *home.marks)),
         "added": min(part.added, home.added),
+        "set_aside": home.set_aside or (part.set_aside and not home.votes),
     }
     entry.write(home.model_copy(update=fields), home)
 
 
+def _were_apart(withdrawn: Withdrawn, other: Listing) -> bool:
+    """Whether they were two papers when the source was removed, however alike: a person had parted them."""
+    was_parted = not withdrawn.stayed_with and other.key in withdrawn.listing.parted
+    return was_parted or any(copy.source == withdrawn.source_id for copy in other.copies)
+
+
 def _has_another_source(listing: Listing, source_id: str) -> bool:
-    return any(copy.source != source_id and copy.role != "detail" for copy in listing.copies)
+    return any(copy.source != source_id for copy in counted_copies(listing))
 
 
 def _has_other_votes(listing: Listing, source_id: str) -> bool:
-    return bool(standing(vote for vote in votes_of(listing, "abstract") if vote.source != source_id)) or any(
-        vote.phase == "full-text" and vote.source != source_id for vote in listing.votes
-    )
+    others = after_parting([vote for vote in listing.votes if vote.source != source_id])
+    return any(vote.phase == "full-text" for vote in others) or bool(standing(vote for vote in others if not vote.void))

@@ -132,6 +132,15 @@ def pooled(one: Sequence[CastVote], other: Sequence[CastVote]) -> tuple[CastVote
     return (*_voided(one, other_includers - includers), *_voided(other, includers - other_includers))
 
 
+def after_parting(votes: Sequence[CastVote]) -> tuple[CastVote, ...]:
+    """What is left of pooled votes. One that was void counts again if the include that it gave way to has gone."""
+    includers = {(vote.reviewer, vote.phase) for vote in votes if vote.decision == "include" and not vote.void}
+    return tuple(
+        vote.model_copy(update={"void": False}) if vote.void and (vote.reviewer, vote.phase) not in includers else vote
+        for vote in votes
+    )
+
+
 def _includers(votes: Sequence[CastVote]) -> set[tuple[str, str]]:
     phases = ([vote for vote in votes if vote.phase == phase and not vote.void] for phase in ("abstract", "full-text"))
     return {(vote.reviewer, vote.phase) for phase in phases for vote in standing(phase) if vote.decision == "include"}
