@@ -2,19 +2,17 @@
 
 import csv
 import re
-import shutil
 from collections import Counter
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.sites import json_lines
+from tests.web.browsers import PHONE, check_access, click, press, shown
 from tests.web.desks import papers, rightly
 
 pytestmark = pytest.mark.browser
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True, "color_scheme": "dark"}
 DROP = """([text, name]) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([text], name));
@@ -28,14 +26,6 @@ EARLY = """() => {
         for (const animation of button.getAnimations()) animation.pause(), (animation.currentTime = 200);
     }
 }"""
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert path, "Chromium is not on PATH: install it, as with `apt-get install chromium`"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture
@@ -60,27 +50,6 @@ def visit(chromium, laptop):
         finally:
             server.kill()
     assert not faults
-
-
-def click(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
-
-
-def press(page, key):
-    page.evaluate("document.getAnimations().forEach((animation) => animation.finish())")  # as if it had been read
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def shown(page):
-    return page.locator("article").get_attribute("data-key")
-
-
-def check_access(page):
-    violations = Axe().run(page).response["violations"]
-    assert [(one["id"], one["nodes"][0]["html"]) for one in violations if one["impact"] != "minor"] == [], page.url
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url
 
 
 def test_a_month_from_a_new_review_to_its_export(visit, laptop):
