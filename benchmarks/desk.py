@@ -7,6 +7,7 @@ killed, and its store is searched for every vote. The papers are made up.
 """
 
 import argparse
+import html
 import random
 import re
 import shutil
@@ -38,6 +39,7 @@ PAUSE_SECONDS = 0.4
 """The mean pause between a reviewer's decisions: far brisker than a person."""
 
 _KEY = re.compile(r'data-key="([^"]+)"')
+_ACTION = re.compile(r'<form id="vote"[^>]* action="([^"]+)"')
 
 
 class Cast(NamedTuple):
@@ -84,13 +86,15 @@ def screen(url: str, reviewer: str) -> list[Cast]:
             time.sleep(rng.expovariate(1 / PAUSE_SECONDS))
             key, started = _KEY.search(page.text)[1], time.perf_counter()
             form = {"decision": "include" if key.startswith("in") else "exclude"}
-            page = browser.post(f"{url}/votes", params={"key": key, "place": "screen"}, data=form).raise_for_status()
+            page = browser.post(
+                page.url.join(html.unescape(_ACTION.search(page.text)[1])), data=form
+            ).raise_for_status()
             cast.append(Cast(reviewer, key, time.perf_counter() - started))
     return cast
 
 
 def cpu_seconds(server: psutil.Process) -> np.ndarray:
-    """Of the desk, which also ranks; and of its worker, which retrains the scoring model as votes arrive."""
+    """Of the desk; and of its other processes, which retrain the scoring model and rank a long queue."""
     return np.array([sum(server.cpu_times()[:2]), sum(sum(child.cpu_times()[:2]) for child in server.children())])
 
 
@@ -103,7 +107,8 @@ def measure(home: Path) -> dict[str, float]:
         ordered, before = time.perf_counter() - started, cpu_seconds(server)
         with ThreadPoolExecutor(len(REVIEWERS)) as pool:
             cast = [one for each in pool.map(partial(screen, url), REVIEWERS) for one in each]
-        (desk_cpu, worker_cpu), memory = cpu_seconds(server) - before, server.memory_info().rss
+        desk_cpu, worker_cpu = cpu_seconds(server) - before
+        memory = sum(one.memory_info().rss for one in (server, *server.children()))
     with closing(open_runner(Settings(home=home))) as runner:
         votes = {listing.key: listing.votes for listing in runner.store.ledgers.listings("review")}
     median, p99 = 1_000 * np.percentile([one.seconds for one in cast], [50, 99])
@@ -111,13 +116,13 @@ def measure(home: Path) -> dict[str, float]:
         "median, ms": median,
         "99th percentile, ms": p99,
         "desk CPU a decision, ms": 1_000 * desk_cpu / len(cast),
-        "worker CPU a decision, ms": 1_000 * worker_cpu / len(cast),
+        "other CPU a decision, ms": 1_000 * worker_cpu / len(cast),
         "decisions": len(cast),
         "includes among them": sum(one.key.startswith("in") for one in cast),
         "lost": sum(one.reviewer not in [vote.reviewer for vote in votes[one.key]] for one in cast),
         "handed out twice": sum(len(given) > given[0].needed for given in votes.values() if given),
         "until first ordered, s": ordered,
-        "server memory, MB": memory / 1e6,
+        "memory of them all, MB": memory / 1e6,
     }
 
 

@@ -150,6 +150,10 @@ class Access:
             address=address_of(listing),
         )
 
+    def notices_on(self, key: str) -> list[Notice]:
+        listing = self.standing.listing(key)
+        return self._store.ledgers.notices_on(listing) if listing else []
+
     def context(self, shown: ShownPaper) -> PaperContext:
         likeness, listing = self.queue.ranking and self.queue.ranking.likeness, self.listing(shown.key)
         return PaperContext(

@@ -8,10 +8,17 @@ from threading import Event, Thread
 
 from streamproc.desk.access import LEASE
 from streamproc.desk.queue import Queue
-from streamproc.desk.ranking import QueueRanker
+from streamproc.desk.ranker_process import RankerProcess
+from streamproc.desk.ranking import QueueRanker, Ranking
+from streamproc.events.entries import ReviewState
+from streamproc.events.paper import Paper
+from streamproc.review.stages import StageCounts
 from streamproc.runners.runner import Runner
 
 log = logging.getLogger(__name__)
+
+LONG_QUEUE = 5_000
+"""From this many papers, ranking is worth the memory and the start of another process."""
 
 _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 30
@@ -26,7 +33,9 @@ class BackgroundRanker:
         self.has_begun = Event()
         self._review_id, self._queue, self._runner = review_id, queue, runner
         self._wanted = time.monotonic()
-        self._ranked: object = None
+        self._ranked: tuple[ReviewState, StageCounts] | None = None
+        self._ranker = QueueRanker()
+        self._process: RankerProcess | None = None
         self._stopping = Event()
         self._thread = Thread(target=self._run, daemon=True)
         self._thread.start()
@@ -38,29 +47,46 @@ class BackgroundRanker:
 
     def stop(self, patience: float) -> None:
         self._stopping.set()
+        self._start_afresh()
         self._thread.join(patience)
 
     def _run(self) -> None:
-        ranker, rest = QueueRanker(), 0.0
+        rest = 0.0
         while not self._stopping.wait(rest) and time.monotonic() - self._wanted < LEASE.total_seconds():
-            started = time.thread_time()
+            started = time.monotonic()
             try:
-                self._rank(ranker)
-                # The first ranking reads every paper, which later ones need not.
-                rest = max(_POLL_SECONDS, _REST * (time.thread_time() - started) * self.has_begun.is_set())
+                has_read = self._rank_if_changed()
+                rest = _POLL_SECONDS if has_read else max(_POLL_SECONDS, _REST * (time.monotonic() - started))
             except Exception:  # votes are safe without it, so reviewers may go on
-                log.exception("A queue could not be put in order, and will be tried again")
-                ranker, rest = QueueRanker(), _RETRY_SECONDS
+                if not self._stopping.is_set():
+                    log.exception("A queue could not be put in order, and will be tried again")
+                self._start_afresh()
+                rest = _RETRY_SECONDS
             self.has_begun.set()
+        self._start_afresh()
 
-    def _rank(self, ranker: QueueRanker) -> None:
+    def _rank_if_changed(self) -> bool:
+        """Return whether it had to read many papers, which the next ranking need not."""
         with self._runner() as runner:
             ledgers = runner.store.ledgers
-            review = ledgers.get(self._review_id)
-            state = review, ledgers.stage_counts(self._review_id)
-            if review is None or state == self._ranked:
-                return
-            ranking = ranker.rank(ledgers, review)
+            review, counts = ledgers.get(self._review_id), ledgers.stage_counts(self._review_id)[self._review_id]
+            if review is None or (review, counts) == self._ranked:
+                return False
+            ranking = self._rank(runner, review, counts.total())
+        if ranking.likeness:  # the first comparison loads compiled code, which no request should wait for
+            ranking.likeness.nearest(Paper(title=review.id))
         with self._queue.lock:
             self._queue.follow(ranking)
-        self._ranked = state
+        papers_before = self._ranked[1].total() if self._ranked else 0
+        self._ranked = review, counts
+        return counts.total() > 2 * papers_before
+
+    def _rank(self, runner: Runner, review: ReviewState, papers: int) -> Ranking:
+        if self._process is None and papers >= LONG_QUEUE:
+            self._ranker, self._process = QueueRanker(), RankerProcess(runner.store_path)
+        return self._process.rank(review) if self._process else self._ranker.rank(runner.store.ledgers, review)
+
+    def _start_afresh(self) -> None:
+        process, self._process, self._ranker = self._process, None, QueueRanker()
+        if process:
+            process.close()

@@ -23,8 +23,9 @@ def test_a_team_screens_and_settles_on_either_runner(site):
     assert site.review("falls")["included"] == 2
 
 
-@pytest.mark.parametrize("ranker", ["default", "nice"])
-def test_the_queue_learns_from_votes_and_takes_new_papers(desk, ranker):
+@pytest.mark.parametrize(("ranker", "long_queue"), [("default", 50), ("nice", 5_000)])
+def test_the_queue_learns_from_votes_and_takes_new_papers(desk, monkeypatch, ranker, long_queue):
+    monkeypatch.setattr("streamproc.desk.background_ranker.LONG_QUEUE", long_queue)  # 50: it moves to a process
     desk.start(papers(5, 40), ranker=ranker)
     desk.next("Asha")
     desk.vote("Asha", "in0-0", "include")

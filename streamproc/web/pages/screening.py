@@ -123,6 +123,7 @@ def _page(
         "sheet": sheet,
         "context": context,
         "highlight": Highlighter(against=team.terms_against, favour=team.terms_for, typical=context.terms),
+        "notices_on": access.notices_on,
         "settles": settles,
         "may_vote": visit.may("reviewer") and is_in_place and (settles or access.may_cast(sheet.key)),
         "may_mark": visit.may("reviewer") and access.may_vote,
