@@ -84,11 +84,9 @@ def screen(url: str, reviewer: str) -> list[Cast]:
         page = browser.get(f"{url}/screen")
         for _ in range(DECISIONS_EACH):
             time.sleep(rng.expovariate(1 / PAUSE_SECONDS))
-            key, started = _KEY.search(page.text)[1], time.perf_counter()
-            form = {"decision": "include" if key.startswith("in") else "exclude"}
-            page = browser.post(
-                page.url.join(html.unescape(_ACTION.search(page.text)[1])), data=form
-            ).raise_for_status()
+            key, action = _KEY.search(page.text)[1], page.url.join(html.unescape(_ACTION.search(page.text)[1]))
+            form, started = {"decision": "include" if key.startswith("in") else "exclude"}, time.perf_counter()
+            page = browser.post(action, data=form).raise_for_status()
             cast.append(Cast(reviewer, key, time.perf_counter() - started))
     return cast
 

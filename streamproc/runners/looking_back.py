@@ -13,6 +13,8 @@ from streamproc.runners.schedule import Schedule
 from streamproc.stages.look_back import LookBackPass
 
 _AT_ONCE = 2_000
+_PUBLISHED_AT_ONCE = 50
+"""On the embedded runner, a vote waits for one such lot to be stored."""
 
 
 class LookBack:
@@ -31,7 +33,9 @@ class LookBack:
         for review_id in (release.card.review_id for release in releases):
             held = self._held(review_id)
             while papers := list(islice(held, _AT_ONCE)):
-                self._runner.publish(_rescored(one_pass, review_id, papers))
+                rescored = iter(_rescored(one_pass, review_id, papers))
+                while lot := list(islice(rescored, _PUBLISHED_AT_ONCE)):
+                    self._runner.publish(lot)
         guard = CrashGuard(self._runner, "look-back", one_pass.candidates)
         # The replay takes its end now, after the models are durable. A scorer reads `models` to the end before it
         # scores, so every paper is covered by one or the other.

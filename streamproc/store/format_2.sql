@@ -57,6 +57,7 @@ CREATE TABLE stage_counts (
     PRIMARY KEY (review, phase, stage)
 ) WITHOUT ROWID;
 -- Nothing in them can abort a statement, as an upsert can: SQLite would then first copy every page that a row touches.
+-- Never REPLACE INTO listings, since that would turn their IGNORE into REPLACE.
 CREATE TRIGGER count_added AFTER INSERT ON listings BEGIN
     INSERT OR IGNORE INTO stage_counts VALUES (new.review, new.phase, new.stage, 0, 0);
     UPDATE OR IGNORE stage_counts SET papers = papers + 1, text_changes = text_changes + 1

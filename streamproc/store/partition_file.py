@@ -74,7 +74,8 @@ class PartitionFile:
             execute(f"INSERT INTO main.handles SELECT handle, new FROM file.handles CROSS {is_new.format('text')}")
             for table in ROWS:
                 names, values = self._columns(table)
-                execute(f"REPLACE INTO main.{table} ({names}) SELECT {values} FROM file.{table} ORDER BY rowid")
+                verb = "INSERT" if table == "listings" else "REPLACE"  # which its triggers would do too, to its counts
+                execute(f"{verb} INTO main.{table} ({names}) SELECT {values} FROM file.{table} ORDER BY rowid")
             if had_reviews and not any(review.importing for review in self._store.ledgers.reviews()):
                 execute(UNUSED_TEXTS)  # a review may have been deleted
                 execute("DELETE FROM handles WHERE text NOT IN (SELECT id FROM texts)")

@@ -51,8 +51,8 @@ def test_a_snapshot_stands_in_for_the_entries_and_a_deleted_review_is_gone(clust
             runner.snapshots.take(partition)
             runner.snapshots.trim(runner.snapshots.standing()[partition])
         tables = {name for (name,) in runner.store.db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    not_from_entries = {"models", "background", "alerts", "dead_letters", "shelf", "log", "sqlite_sequence"}
-    assert tables - not_from_entries == {*ROWS, "texts", "handles"}
+    not_from_entries = {"models", "background", "alerts", "dead_letters", "job_records", "log", "sqlite_sequence"}
+    assert tables - not_from_entries == {*ROWS, "texts", "handles", "stage_counts"}
     assert raw(cluster, Topic.ENTRIES) == b""
 
     expected = everything(cluster, "worker-1")

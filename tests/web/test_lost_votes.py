@@ -168,7 +168,8 @@ def test_on_a_phone_the_reasons_are_in_reach_and_every_page_is_accessible(open_d
     desk.client.ok("PATCH", "/api/reviews/falls", json={"full_text": True})
     page = desk.tab()
     key = shown(page)
-    assert page.locator("article").bounding_box()["height"] > 2_000
+    box = page.locator("article").bounding_box()
+    assert (box["height"] > 2_000, box["width"] > 320) == (True, True)
     expect(page.get_by_role("button", name="Wrong population")).to_be_in_viewport(ratio=1)
     press(page, "i")
     for path in ("full-text", f"paper?key={key}&like=x0", "papers?stage=all&year_to=2030", "papers?stage=all"):

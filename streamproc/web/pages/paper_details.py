@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Response
 
 from streamproc.desk import bulk, provenance, studies
-from streamproc.desk.access import Access, ShownPaper
+from streamproc.desk.access import ShownPaper
 from streamproc.events.mark import MarkKind
 from streamproc.review.filters import PaperFilter
 from streamproc.review.stages import is_kept
@@ -89,15 +89,16 @@ def _member(visit: Visitor, review_id: str) -> str:
         return access.reviewer
 
 
-def details(visit: Visitor, access: Access, sheet: ShownPaper) -> dict[str, object]:
-    review_id, has_study = access.review.id, is_kept(access.listing(sheet.key))
+def details(visit: Visitor, review_id: str, key: str) -> dict[str, object]:
     with visit.desk.runner() as runner:
         ledgers = runner.store.ledgers
-        study = studies.study_of(ledgers, review_id, sheet.key)
+        with visit.access(review_id) as access:  # not for the suggestions, which read every paper that is kept
+            origin, has_study = provenance.provenance(ledgers, access, key), is_kept(access.listing(key))
+        study = studies.study_of(ledgers, review_id, key)
         return {
-            "provenance": provenance.provenance(ledgers, access, sheet.key),
+            "provenance": origin,
             "study": study if has_study or len(study.papers) > 1 else None,
-            "suggested": studies.suggested_studies(ledgers, review_id, sheet.key) if has_study else [],
+            "suggested": studies.suggested_studies(ledgers, review_id, key) if has_study else [],
             "known_tags": runner.store.lookups.tags(review_id),
             "like": "",
             "alike": [],

@@ -43,8 +43,9 @@ def papers(
     changed: Count = None,
     skipped: Count = None,
     taken_back: Count = None,
+    action_id: str = "",
 ) -> Response:
-    """The counts tell of the action in bulk that led here."""
+    """The counts and `action_id` tell of the action in bulk that led here."""
     if not plain(wanted):
         wanted = PaperFilter(stage="all" if "words" in visit.request.query_params else "included")
     sheets, total, keys = _found(visit, review_id, wanted, (page - 1) * _PAGE)
@@ -66,7 +67,7 @@ def papers(
         has_more=page * _PAGE < total,
         all_found=digest(*keys) if len(sheets) < total <= bulk.MAX_PAPERS else "",
         actions=bulk.actions_of(visit.desk, review_id, visit.name),
-        receipt={"changed": changed, "skipped": skipped, "taken_back": taken_back},
+        receipt={"changed": changed, "skipped": skipped, "taken_back": taken_back, "id": action_id},
         **context,
     )
 
@@ -102,7 +103,8 @@ def act(
     request = validate(bulk.BulkRequest, fields)
     check_reason(request.action, request.reason, request.phase)
     result = bulk.act(visit.desk, review_id, visit.name, request)
-    return redirect(review_url(review_id, "papers", **plain(wanted), changed=result.changed, skipped=result.skipped))
+    receipt = {"action_id": result.id, "changed": result.changed, "skipped": result.skipped}
+    return redirect(review_url(review_id, "papers", **plain(wanted), **receipt))
 
 
 @router.post("/bulk/take-back")

@@ -48,9 +48,9 @@ def paper(
     visit: Visit, review_id: str, key: str, like: Annotated[str, Query(max_length=2_000)] = "", repeat: bool = False
 ) -> Response:
     """`like` are words by which to find another paper, to merge or link with this one."""
-    others = papers_like(visit, review_id, key, like)
-    with visit.access(review_id) as access:
-        return _page(visit, access, access.paper(key), "paper", repeat=repeat, like=like, alike=others)
+    return _paper(
+        visit, review_id, key, "paper", repeat=repeat, like=like, alike=papers_like(visit, review_id, key, like)
+    )
 
 
 @router.post("/votes")
@@ -73,15 +73,14 @@ def vote(
     fields = {"key": key, "settles": settles, "phase": phase, "after": after, "note": typed["note"]}
     fields |= {"decision": decision or (reason and "exclude"), "reason": reason or typed["other_reason"]}
     ballot = validate(Ballot, fields)
-    with visit.access(review_id) as access:
-        sheet = access.paper(key)
-        try:
-            check_reason(ballot.decision, ballot.reason, ballot.phase)
+    try:
+        check_reason(ballot.decision, ballot.reason, ballot.phase)
+        with visit.access(review_id) as access:
             is_new = access.vote(ballot)
-        except UnconfirmedError:
-            raise
-        except UserError as error:
-            return _page(visit, access, sheet, place, _STATUSES.get(type(error), 400), refusal=str(error), typed=typed)
+    except (UnconfirmedError, NotFoundError):
+        raise
+    except UserError as error:
+        return _paper(visit, review_id, key, place, _STATUSES.get(type(error), 400), refusal=str(error), typed=typed)
     query = {"key": key} if place == "paper" else {"phase": phase} if place == "settle" else {}
     return redirect(review_url(review_id, place, **query, **({} if is_new else {"repeat": "1"})))
 
@@ -101,6 +100,12 @@ def _next(visit: Visitor, review_id: str, place: Place, phases: list[Phase], rep
     return visit.page("cleared.html", review=access.review, **context, **status)
 
 
+def _paper(visit: Visitor, review_id: str, key: str, place: Place, status: int = 200, /, **more: object) -> Response:
+    below = details(visit, review_id, key) if place == "paper" else {}
+    with visit.access(review_id) as access:
+        return _page(visit, access, access.paper(key), place, status, **below | more)
+
+
 def _status(access: Access, place: Place) -> dict[str, object]:
     """What the line above the paper says."""
     if place == "settle":
@@ -112,7 +117,7 @@ def _status(access: Access, place: Place) -> dict[str, object]:
 
 
 def _page(
-    visit: Visitor, access: Access, sheet: ShownPaper, place: Place, status: int = 200, **more: object
+    visit: Visitor, access: Access, sheet: ShownPaper, place: Place, status: int = 200, /, **more: object
 ) -> Response:
     team, context, ranking = access.review.team, access.context(sheet), access.queue.ranking
     settles = place in ("settle", "paper") and access.may_settle(sheet.key)
@@ -134,5 +139,5 @@ def _page(
         "refusal": "",
         "typed": {"note": "", "other_reason": ""},
     }
-    beside = details(visit, access, sheet) if place == "paper" else _status(access, place)
+    beside = {} if place == "paper" else _status(access, place)
     return visit.page("paper.html", status, **shown | beside | {"place": place} | more)

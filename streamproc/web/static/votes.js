@@ -46,7 +46,7 @@ async function send(form, button) {
 
   const cause = page?.querySelector("main [role=alert]")?.textContent ?? "";
   if (page?.querySelector("[data-refusal]")) {
-    show(page, noteBox()?.value ?? "");
+    show(page, noteIfSamePaper(page));
   } else if (page?.querySelector("#main") && reply.redirected) {
     advance(page, new URL(reply.url), sentNote);
   } else if (reply?.status === 401) {
@@ -64,8 +64,7 @@ async function send(form, button) {
 function advance(page, url, sentNote) {
   const typed = noteBox()?.value ?? "";
   const votedOn = sentNote !== null && document.querySelector("article").dataset.page;
-  const isSamePaper = page.querySelector("article")?.dataset.key === document.querySelector("article")?.dataset.key;
-  if (sentNote === null) show(page, isSamePaper ? typed : "");
+  if (sentNote === null) show(page, noteIfSamePaper(page));
   else show(page, typed.startsWith(sentNote) ? typed.slice(sentNote.length).trimStart() : "");
   url.searchParams.delete("repeat");
   if (votedOn && !url.pathname.endsWith("/paper")) {
@@ -75,6 +74,12 @@ function advance(page, url, sentNote) {
     history.replaceState(null, "", url);
   }
   shownAt = location.pathname + location.search;
+}
+
+// An undo leads to another paper, which must not get this one's note.
+function noteIfSamePaper(page) {
+  const [shown, next] = [document, page].map((one) => one.querySelector("article")?.dataset.key);
+  return shown === next ? (noteBox()?.value ?? "") : "";
 }
 
 function show(page, note) {
