@@ -26,7 +26,7 @@ from streamproc.jobs.collections.model import CollectionsModel
 from streamproc.jobs.collections.recommending import ItemRecommender
 from streamproc.jobs.collections.titles import titles
 from streamproc.runners.runner import Runner
-from streamproc.stages.records import is_on_shared_stream, papers_in
+from streamproc.stages.records import is_scorable, papers_in
 
 STREAMED_BYTES = 20_000_000
 """How much of the stream's end is offered to readers: about 10,000 papers."""
@@ -120,4 +120,4 @@ def _latest_streamed(runner: Runner) -> list[Paper]:
         latest = sorted([*latest, *batch], key=lambda record: -record.timestamp)
         sizes = accumulate(len(record.value) for record in latest)
         latest = [record for record, size in zip(latest, sizes, strict=True) if size <= STREAMED_BYTES]
-    return [paper for paper in papers_in(reversed(latest)) if is_on_shared_stream(paper) and paper.has_text]
+    return list(filter(is_scorable, papers_in(reversed(latest))))
