@@ -1,5 +1,6 @@
 """Papers per CPU second through each interface, as a ratio to the baseline in the same run: `make bench`."""
 
+import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -7,8 +8,6 @@ from benchmarks import costs, yardstick
 from deploy.kafka.broker import Broker
 
 _BASELINE_PAPERS = 4_000
-_BROAD_TARGETS = (0.88, 0.7)
-"""These give about one hit a paper, and under half of one, as a broad feed would."""
 
 
 def report(path: str, cost: costs.Cost, workload: Path) -> None:
@@ -42,14 +41,14 @@ def papers_records(worker) -> int:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workers", type=int, nargs="*", default=[1], help="each number of Kafka workers to try")
+    parser.add_argument("--recall-target", type=float, help="0.7 gives fewer hits, as a broad feed would")
+    options = parser.parse_args()
+    settings = {"recall_target": options.recall_target} if options.recall_target else {}
     workload = yardstick.workload("speed")
-    print(f"The baseline scores the whole stream in {30_000 / yardstick.baseline_rate(workload):.1f} CPU s", flush=True)
     with TemporaryDirectory() as folder, Broker(Path(folder)) as broker:
-        print("Default settings")
-        measure(workload, broker.address, workers=[1, 2])
-        for target in _BROAD_TARGETS:
-            print(f"Recall target {target}")
-            measure(workload, broker.address, workers=[1], recall_target=target)
+        measure(workload, broker.address, options.workers, **settings)
 
 
 if __name__ == "__main__":

@@ -266,6 +266,8 @@ class Returned(Event):
 
     review_id: str
     source_id: str
+    key: str | None = None
+    """If only one of them is."""
 
 
 class Parked(Event):

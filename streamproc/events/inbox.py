@@ -80,6 +80,17 @@ class SourceChanged(Event):
     """With `removed`, the id of the source that takes its place."""
     name: str | None = None
     search: SearchDetails | None = None
+    label_changes: int | None = None
+    """The review's, before any `SourceStep` that led up to this."""
+
+
+class SourceStep(Event):
+    """One paper's part in removing or restoring a source, sent ahead so that the `SourceChanged` has little to do."""
+
+    review_id: str
+    source_id: str
+    key: str
+    removed: bool
 
 
 class Decided(Event):
@@ -251,6 +262,7 @@ ReviewItem = (
     | ReviewDeleted
     | SourceAdded
     | SourceChanged
+    | SourceStep
     | Decided
     | Rescored
     | Enriched

@@ -43,6 +43,7 @@ KINDS: dict[str, type[Event]] = {
     "source": Source,
     "source-added": inbox.SourceAdded,
     "source-changed": inbox.SourceChanged,
+    "source-step": inbox.SourceStep,
     "stop": Stop,
     "stopped": inbox.Stopped,
     "study-changed": study.StudyChanged,
@@ -65,6 +66,11 @@ _MOSTLY_DEFAULTS = (Paper, entries.Listing)
 
 def tag(event: Event) -> bytes:
     return dump((_TAGS[type(event)], event))
+
+
+def tag_fields(kind: type[Event], **fields: object) -> bytes:
+    """As `tag`, without making the event, so that a field may be JSON already."""
+    return dump((_TAGS[kind], fields))
 
 
 def dump(value: object) -> bytes:

@@ -5,7 +5,7 @@ from typing import Any
 
 from streamproc.errors import NotFoundError, UserError
 from streamproc.events.entries import ReviewState
-from streamproc.events.inbox import Revised, SourceChanged
+from streamproc.events.inbox import Revised, SourceChanged, SourceStep
 from streamproc.events.review import Review
 from streamproc.events.source import OTHER, PROGRAM, STREAM, Source, SourceReceipt
 from streamproc.imports.ingest import publish_in_lots
@@ -13,7 +13,7 @@ from streamproc.imports.own_files import Importer, OwnFile, OwnFileReader, ReadF
 from streamproc.imports.receipts import IncompleteImportError, InputFile, Receipt
 from streamproc.review.counts import count
 from streamproc.review.records import holds_the_same
-from streamproc.review.sources import removal_effect
+from streamproc.review.sources import has_part_in, removal_effect
 from streamproc.runners.runner import Runner
 from streamproc.store.store import Store
 from streamproc.wording import counted
@@ -83,7 +83,7 @@ def remove_source(runner: Runner, review_id: str, source_id: str, by: str = "") 
     if source.removed:
         return f"{source.name} had been removed already."
     words = describe_removal(runner.store, source)
-    runner.publish([SourceChanged(review_id=review_id, source_id=source.id, by=by, removed=True)])
+    runner.publish(_set_removed(runner, source, by, removed=True))
     return f"{source.name} is removed. {words}"
 
 
@@ -118,8 +118,8 @@ def restore_source(runner: Runner, review_id: str, source_id: str, by: str = "")
             raise UserError(
                 f"{other.name} ({other.id}) holds the same records, which would count twice. Remove that first."
             )
-    changes = {source.id: False} | ({replacement.id: True} if replacement else {})
-    runner.publish(SourceChanged(review_id=review_id, source_id=one, by=by, removed=changes[one]) for one in changes)
+    changes = _set_removed(runner, source, by, removed=False)
+    runner.publish([*changes, *(_set_removed(runner, replacement, by, removed=True) if replacement else ())])
     restored = f"{source.name} is restored, with its papers and decisions."
     return f"{restored} {replacement.name}, which had replaced it, is removed." if replacement else restored
 
@@ -164,6 +164,23 @@ def _replacement_of(source: Source, sources: dict[str, Source]) -> Source | None
     for _ in sources:
         source = sources.get(source.replaced_by, source)
     return None if source.removed else source
+
+
+def _set_removed(runner: Runner, source: Source, by: str, *, removed: bool) -> list[SourceStep | SourceChanged]:
+    """The embedded runner takes it a paper at a time, so that votes can come between.
+
+    On Kafka they would queue behind the steps all the same, and a command that died could leave some unsent.
+    """
+    review_id, state = source.review_id, runner.store.partition(0)
+    change = SourceChanged(review_id=review_id, source_id=source.id, by=by, removed=removed)
+    if runner.settings.broker:
+        return [change]
+    if removed:
+        keys = [one.key for one in state.listings(review_id, mentioning=source.id) if has_part_in(source.id, one)]
+    else:
+        keys = state.withdrawn_keys(review_id, source.id)
+    steps = (SourceStep(review_id=review_id, source_id=source.id, key=key, removed=removed) for key in keys)
+    return [*steps, change.model_copy(update={"label_changes": runner.store.ledgers.review(review_id).label_changes})]
 
 
 def _publish(runner: Runner, review_id: str, files: Sequence[ReadFile], review: Review | None) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from streamproc.events.entries import CastVote, Change, Counted, ListedAlike, Listing, Offer, ReviewState, Unlisted
 from streamproc.events.inbox import Score
 from streamproc.events.outputs import Alert
-from streamproc.events.paper import Paper
+from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.review.finding import Incoming
 from streamproc.review.notices import warned
@@ -34,7 +34,6 @@ class Entry:
     def __init__(self, state: LedgerState, now: datetime) -> None:
         self.state = state
         self.now = now
-        self.paper = state.paper
         self.changes: list[Change] = []
         self.offered: list[Offer] = []
         self.alerts: list[Alert] = []
@@ -44,7 +43,7 @@ class Entry:
         self._reviews: dict[str, ReviewState | None] = {}
         self._sources: dict[tuple[str, str], Source | None] = {}
         self._unwritten: dict[tuple[str, str], _Unwritten] = {}
-        self._texts: set[str] = set()
+        self._texts: dict[str, Paper] = {}
 
     @property
     def outputs(self) -> list[Offer | Alert]:
@@ -102,6 +101,12 @@ class Entry:
 
     # Papers
 
+    def paper(self, text: str) -> Paper:
+        return self._texts.get(text) or self.state.paper(text)
+
+    def notices(self, handles: Sequence[int]) -> list[Notice]:
+        return self.state.notices(handles)
+
     def listing(self, review_id: str, key: str) -> Listing | None:
         """Its votes and its stage are as of the last flush."""
         unwritten = self._unwritten.get((review_id, key))
@@ -117,7 +122,7 @@ class Entry:
     def keep(self, incoming: Incoming) -> str:
         """Store a copy's text, and return its digest."""
         if incoming.digest not in self._texts:
-            self._texts.add(incoming.digest)
+            self._texts[incoming.digest] = incoming.paper
             self.put(incoming.text)
         return incoming.digest
 
@@ -150,7 +155,7 @@ class Entry:
         if listing.label or (before and before.label):
             listing = self._with_label_counted(listing, before)
         if is_kept(listing):
-            listing, alerts = warned(self.state, listing, self.now)
+            listing, alerts = warned(self, listing, self.now)
             self.alerts += alerts
         if before is not None and self._is_empty(listing):
             self.drop(before)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from streamproc.events.entries import Copy, Listing, Returned, ReviewState, Withdrawn
-from streamproc.events.inbox import SourceAdded, SourceChanged
+from streamproc.events.inbox import SourceAdded, SourceChanged, SourceStep
 from streamproc.events.source import OTHER, PROGRAM, STREAM, SearchDetails, Source, SourceKind, SourceReceipt
 from streamproc.review.copies import LEFT_BEHIND, add_listing, in_order, text_from
 from streamproc.review.entry import Entry
@@ -59,10 +59,29 @@ def change_source(entry: Entry, item: SourceChanged) -> None:
         return
     described = {name: value for name in ("name", "search") if (value := getattr(item, name)) is not None}
     entry.put(source := source.model_copy(update=described))
+    entry.flush()
+    labels = entry.existing(item.review_id).label_changes if item.label_changes is None else item.label_changes
     if item.removed and not source.removed and source.id != OTHER:
         _remove(entry, source.model_copy(update={"replaced_by": item.replaced_by}), item.by)
+        _retrain(entry, item.review_id, labels, since=source.added)
     elif item.removed is False and source.removed:
         _restore(entry, source, item.by)
+        _retrain(entry, item.review_id, labels, since=source.removed)
+
+
+def take_step(entry: Entry, step: SourceStep) -> None:
+    source = source_of(entry, step.review_id, step.source_id)
+    if source is None or bool(source.removed) == step.removed:  # somebody else was quicker
+        return
+    entry.flush()
+    if not step.removed:
+        _return_all(entry, source, step.key)
+    elif (listing := entry.listing(step.review_id, step.key)) and has_part_in(source.id, listing):
+        _withdraw(entry, source, listing)
+
+
+def has_part_in(source_id: str, listing: Listing) -> bool:
+    return any(part.source == source_id for parts in (listing.copies, listing.votes) for part in parts)
 
 
 def removal_effect(listings: Iterable[Listing], source_id: str) -> RemovalEffect:
@@ -104,23 +123,18 @@ def _extended(earlier: Source, new: Source) -> Source:
 
 
 def _remove(entry: Entry, source: Source, by: str) -> None:
-    entry.flush()
     entry.put(source.model_copy(update={"removed": entry.now, "removed_by": by}))
     if source.id == STREAM:
         set_method(entry, source.review_id, by, follow=False)
-    before = entry.call_for_model(source.review_id)
-    for listing in entry.listings(source.review_id):
-        if any(copy.source == source.id for copy in listing.copies) or any(
-            v.source == source.id for v in listing.votes
-        ):
+    for listing in entry.state.listings(source.review_id, mentioning=source.id):
+        if has_part_in(source.id, listing):
             _withdraw(entry, source, listing)
-    _recheck(entry, before, since=source.added)
 
 
-def _recheck(entry: Entry, before: ReviewState, since: datetime) -> None:
+def _retrain(entry: Entry, review_id: str, label_changes: int, since: datetime) -> None:
     """If labels have come or gone, the next model judges again the unread papers that the wrong ones sent."""
-    review = entry.existing(before.id)
-    if review.label_changes > before.label_changes:
+    review = entry.call_for_model(review_id)
+    if review.label_changes > label_changes:
         for listing in entry.listings(review.id, ("unscreened", "set_aside")):
             if not listing.votes and listing.added >= since:
                 entry.write(listing.model_copy(update={"recheck": review.revision}), listing)
@@ -152,15 +166,17 @@ def _withdraw(entry: Entry, source: Source, listing: Listing) -> None:
 
 
 def _restore(entry: Entry, source: Source, by: str) -> None:
-    entry.flush()
     entry.put(source.model_copy(update={"removed": None, "removed_by": "", "replaced_by": ""}))
     if source.id == STREAM:
         set_method(entry, source.review_id, by, follow=True)
-    before = entry.call_for_model(source.review_id)
-    for withdrawn in entry.state.withdrawn(source.review_id, source.id):
+    _return_all(entry, source)
+
+
+def _return_all(entry: Entry, source: Source, key: str | None = None) -> None:
+    """What the source had brought, or only what it had brought to the paper with this key."""
+    for withdrawn in entry.state.withdrawn(source.review_id, source.id, key):
         _return(entry, withdrawn)
-    entry.put(Returned(review_id=source.review_id, source_id=source.id))
-    _recheck(entry, before, since=source.removed or entry.now)
+    entry.put(Returned(review_id=source.review_id, source_id=source.id, key=key))
 
 
 def _return(entry: Entry, withdrawn: Withdrawn) -> None:

@@ -13,7 +13,7 @@ from streamproc.runners.schedule import Schedule
 from streamproc.stages.look_back import LookBackPass
 
 _AT_ONCE = 2_000
-_PUBLISHED_AT_ONCE = 50
+_PUBLISHED_AT_ONCE = 500
 """On the embedded runner, a vote waits for one such lot to be stored."""
 
 

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from zlib import crc32
 
+from orjson import Fragment
+
 from streamproc.events.decision import Decision
 from streamproc.events.entries import Counted, Offer, Restored
 from streamproc.events.inbox import Arrived, Candidate, Document, Hit, Item, Tally
@@ -11,7 +13,7 @@ from streamproc.events.jobs import JobRecord, JobUpdate
 from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
-from streamproc.events.tagged import tag
+from streamproc.events.tagged import dump, tag, tag_fields
 from streamproc.events.topics import Message, Topic
 from streamproc.events.wire import MAX_RECORD_BYTES, encode
 from streamproc.runners.runner import Observer, Outgoing
@@ -114,13 +116,14 @@ def _candidate_messages(candidate: Candidate, partitions: int) -> Iterator[Messa
     shares: defaultdict[int, list[Hit]] = defaultdict(list)
     for hit in candidate.hits:
         shares[partition_of(hit.review_id, partitions)].append(hit)
+    paper = Fragment(dump(candidate.paper))  # encoded once for all partitions
     for partition, hits in shares.items():
-        for line in _candidate_lines(candidate.paper, hits):
+        for line in _candidate_lines(paper, hits):
             yield Message(Topic.INBOX, line, partition=partition)
 
 
-def _candidate_lines(paper: Paper, hits: list[Hit]) -> list[bytes]:
-    line = tag(Candidate(paper=paper, hits=tuple(hits)))
+def _candidate_lines(paper: Fragment, hits: list[Hit]) -> list[bytes]:
+    line = tag_fields(Candidate, paper=paper, hits=hits)
     if len(line) < MAX_RECORD_BYTES or len(hits) == 1:
         return [line]
     half = len(hits) // 2

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ _CHECKPOINT_BYTES = 32_000_000
 _PAGE_BYTES = 16_384  # papers fill such pages well, and take a quarter of the system calls to write
 _SHORTEST_SECONDS = 0.05  # short work, such as a vote, ends in one turn
 _LONGEST_SECONDS = 1  # a long transaction writes each page of an index once, but takes longer to commit
-_POLL_SECONDS = 0.002
+_POLL_SECONDS = 0.005
 _OLDEST_SQLITE = (3, 35)  # for RETURNING, and upserts that name no index
 
 
@@ -33,13 +33,15 @@ class Database:
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
         self.close = self._connection.close
-        self._next_turn = FileLock(f"{path}-turn")
-        """Held while waiting for the write lock. SQLite has no queue, so a busy writer could keep others out."""
+        self._next_turn = FileLock(f"{path}-turn") if durable else None
+        """Held while waiting for the write lock. SQLite has no queue, so a busy writer could keep others out.
+        No person waits to write to a cache, so that has none."""
         self._depth = 0
         self._begun = 0.0
         self.execute(f"PRAGMA page_size = {_PAGE_BYTES}")  # of a new file
         self.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-        self.execute("PRAGMA cache_size = -48000")
+        # A worker has a connection to its cache for each thread, and any one's commit empties the others' pages.
+        self.execute(f"PRAGMA cache_size = {-48_000 if durable else -16_000}")
         self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves data in the drive's cache
         self.execute("PRAGMA wal_autocheckpoint = 0")  # see `_checkpoint_if_due`
         self.execute(f"PRAGMA journal_size_limit = {_CHECKPOINT_BYTES}")
@@ -111,13 +113,13 @@ class Database:
         return b"".join(data for _, data in sorted(chunks))
 
     def _begin(self) -> None:
-        with self._next_turn.acquire(poll_interval=_POLL_SECONDS):
+        with self._next_turn.acquire(poll_interval=_POLL_SECONDS) if self._next_turn else nullcontext():
             self.execute("BEGIN IMMEDIATE")
         self._begun = time.monotonic()
 
     def _is_awaited(self) -> bool:
         try:
-            with self._next_turn.acquire(blocking=False):
+            with self._next_turn.acquire(blocking=False) if self._next_turn else nullcontext():
                 return False
         except Timeout:
             return True

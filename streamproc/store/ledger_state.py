@@ -80,6 +80,12 @@ def _is_marked_or_in_bulk(listing: Listing) -> bool:
     return bool(listing.marks) or any(vote.id.startswith(BULK) for vote in listing.votes)
 
 
+def _withdrawn_rows(review_id: str, source_id: str, key: str | None) -> tuple[str, tuple[str, ...]]:
+    if key is None:
+        return "review = ? AND source = ?", (review_id, source_id)
+    return "review = ? AND source = ? AND key = ?", (review_id, source_id, key)
+
+
 class StoredLedgers:
     def __init__(self, database: Database, partition: int) -> None:
         self._db = database
@@ -107,12 +113,15 @@ class StoredLedgers:
         query = "SELECT review FROM json_each(?) AS id CROSS JOIN listings ON review = id.value AND listings.key = ?"
         return [review_id for (review_id,) in self._db.execute(query, (as_json(review_ids), key))]
 
-    def listings(self, review_id: str, stages: Sequence[str] = ()) -> Iterator[Listing]:
-        """In order of arrival. They are read one at a time, so each may be changed before the next is asked for."""
-        query = (
-            "SELECT id FROM listings WHERE review = ? AND (? OR stage IN (SELECT value FROM json_each(?))) ORDER BY id"
-        )
-        for row in self._db.execute(query, (review_id, not stages, as_json(stages))).fetchall():
+    def listings(self, review_id: str, stages: Sequence[str] = (), mentioning: str = "") -> Iterator[Listing]:
+        """In order of arrival. They are read one at a time, so each may be changed before the next is asked for.
+
+        With `mentioning`, those that have this text as no field's value are passed over without being decoded.
+        """
+        query = """SELECT id FROM listings WHERE review = ?
+            AND (? OR stage IN (SELECT value FROM json_each(?))) AND (? OR instr(body, ?)) ORDER BY id"""
+        wanted = (review_id, not stages, as_json(stages), not mentioning, dump(mentioning))
+        for row in self._db.execute(query, wanted).fetchall():
             if body := self._db.value("SELECT body FROM listings WHERE id = ?", *row):
                 yield decode(Listing, body)
 
@@ -120,9 +129,16 @@ class StoredLedgers:
         query = "SELECT body FROM details WHERE review = ? AND kind = 'study-link' ORDER BY rowid"
         return [decode(StudyLink, body) for (body,) in self._db.execute(query, (review_id,))]
 
-    def withdrawn(self, review_id: str, source_id: str) -> list[Withdrawn]:
-        query = "SELECT body FROM withdrawn WHERE review = ? AND source = ? ORDER BY rowid"
-        return [decode(Withdrawn, body) for (body,) in self._db.execute(query, (review_id, source_id))]
+    def withdrawn(self, review_id: str, source_id: str, key: str | None = None) -> list[Withdrawn]:
+        condition, values = _withdrawn_rows(review_id, source_id, key)
+        rows = self._db.execute(f"SELECT body FROM withdrawn WHERE {condition} ORDER BY rowid", values)
+        return [decode(Withdrawn, body) for (body,) in rows]
+
+    def withdrawn_keys(self, review_id: str, source_id: str) -> list[str]:
+        condition, values = _withdrawn_rows(review_id, source_id, None)
+        return [
+            key for (key,) in self._db.execute(f"SELECT key FROM withdrawn WHERE {condition} ORDER BY rowid", values)
+        ]
 
     def _paper(self, text: str) -> Paper:
         return decode(Paper, self._db.value("SELECT body FROM texts WHERE digest = ?", text))
@@ -207,7 +223,7 @@ class StoredLedgers:
             self._put_handles(added.lastrowid, text.handles or Fingerprint(decode(Paper, text.body)).handles)
 
     def _put_handles(self, text_id: int | None, handles: Sequence[int]) -> None:
-        self._db.executemany("INSERT OR IGNORE INTO handles VALUES (?, ?)", [(handle, text_id) for handle in handles])
+        self._db.execute("INSERT OR IGNORE INTO handles SELECT value, ? FROM json_each(?)", (text_id, as_json(handles)))
 
     def _text_id(self, text: str) -> int | None:
         return self._text_ids.get(text) or self._db.value("SELECT id FROM texts WHERE digest = ?", text)
@@ -280,7 +296,8 @@ class StoredLedgers:
             case Withdrawn():
                 execute("REPLACE INTO withdrawn VALUES (?, ?, ?, ?)", (*place, change.listing.key, dump(change)))
             case Returned():
-                execute("DELETE FROM withdrawn WHERE review = ? AND source = ?", place)
+                condition, values = _withdrawn_rows(*place, change.key)
+                execute(f"DELETE FROM withdrawn WHERE {condition}", values)
             case Parked():
                 row = (*place, digest(change.item), encode(change))
                 execute("INSERT OR IGNORE INTO parked (review, source, digest, body) VALUES (?, ?, ?, ?)", row)

@@ -1,10 +1,16 @@
 import json
 import sqlite3
+import time
 from datetime import UTC, datetime, timedelta
+from threading import Thread
 
 import pytest
 
 from streamproc.desk.papers import decide
+from streamproc.events.decision import Decision
+from streamproc.events.inbox import Decided
+from streamproc.events.paper import Paper
+from streamproc.runners.runner import Observer
 from tests.sites import FALLS, JANUARY, MALARIA, eventually, filler
 
 
@@ -152,3 +158,31 @@ def test_a_decision_that_has_been_parked_for_a_day_raises_one_alert(laptop):
             runner.settle()
             alerts.append([(alert.kind, alert.review_id) for alert in runner.store.alerts()])
     assert alerts == [[], [("parked", "mistyped")], [("parked", "mistyped")]]
+
+
+def test_a_vote_is_taken_between_two_batches_of_a_long_import(laptop):
+    laptop.run("review", "add", "falls", "--decisions", FALLS)
+    vote = Decision(review_id="falls", paper=Paper(id="j1"), decision="include")
+    history = [
+        Decided(decision=vote.model_copy(update={"id": str(n), "time": later()(), "paper": Paper(id=str(n))}))
+        for n in range(2_500)
+    ]
+
+    def cast():
+        with laptop.runner() as runner:
+            runner.publish([vote])
+
+    class VotingMeanwhile(Observer):
+        def processed(self, records):
+            if voter.ident is None:
+                voter.start()
+                eventually(runner.store.db._is_awaited)
+                time.sleep(0.1)
+
+    voter = Thread(target=cast)
+    with laptop.runner(observer=VotingMeanwhile()) as runner:
+        runner.publish(history)
+        voter.join()
+        keys = [one.key for one in runner.store.ledgers.listings("falls")]
+
+    assert keys.index("0") < keys.index("j1") < keys.index("2499")
