@@ -69,8 +69,8 @@ def build(home: Path, size: int) -> None:
 
 
 @contextmanager
-def served(home: Path) -> Iterator[tuple[str, psutil.Process]]:
-    command = [sys.executable, "-m", "streamproc", "--home", str(home), "serve", "--port", "0"]
+def served(home: Path, *options: str) -> Iterator[tuple[str, psutil.Process]]:
+    command = [sys.executable, "-m", "streamproc", "--home", str(home), "serve", "--port", "0", *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http://\S+", server.stderr.readline())[0], psutil.Process(server.pid)
