@@ -16,6 +16,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import httpx
 import numpy as np
@@ -46,6 +47,11 @@ EARLIER, SEARCHED, SCREENED, SCREENED_TWICE = 2_000, 1_000, 400, 300
 
 OWNER, COLLEAGUES, PASSWORD = "Asha", ("Ben", "Carla"), "a made-up password"
 _ARGUMENTS = {"/paper": "?key={key}", "/find": "?name={word}"}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    server_cpu_seconds: float
 
 
 def file_of(name: str, papers: list[Paper], *, decided: bool) -> InputFile:
@@ -100,25 +106,31 @@ def page_paths() -> list[str]:
     return [path for path in paths if "{" not in path.replace("{review_id}", "")]
 
 
-def measure(home: Path) -> dict[str, list[tuple[float, float]]]:
-    """For each page, every request's time and the server's CPU time, in seconds."""
-    times = defaultdict(list)
+def measure(home: Path) -> dict[str, list[list[Timing]]]:
+    """For each page and each review, the first request since the desk started, and the same request again."""
+    with closing(open_runner(Settings(home=home))) as runner:
+        ledgers = runner.store.ledgers
+        examples = {review.id: ledgers.papers(review.id, "included")[0] for review in ledgers.reviews()}
+    timings = defaultdict(list)
     with served(home, "--sign-in") as (root, server), httpx.Client(base_url=root, timeout=300) as browser:
+
+        def timed(url: str) -> Timing | None:
+            started, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
+            reply = browser.get(url, follow_redirects=True)
+            if reply.status_code == httpx.codes.BAD_REQUEST or "text/html" not in reply.headers["content-type"]:
+                return None  # it needs arguments, or is a download
+            reply.raise_for_status()
+            return Timing(time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu)
+
         browser.post("/sign-in", data={"name": OWNER, "password": PASSWORD})
-        with closing(open_runner(Settings(home=home))) as runner:
-            ledgers = runner.store.ledgers
-            examples = {review.id: ledgers.papers(review.id, "included")[0] for review in ledgers.reviews()}
         for path in page_paths():
             for review_id, paper in examples.items():
                 query = _ARGUMENTS.get(path.partition("}")[2], "")
                 url = (path + query).format(review_id=review_id, key=paper.id, word=paper.title.split()[0])
-                started, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
-                reply = browser.get(url, follow_redirects=True)
-                if reply.status_code == httpx.codes.BAD_REQUEST or "text/html" not in reply.headers["content-type"]:
-                    break  # it needs arguments, or is a download
-                reply.raise_for_status()
-                times[path].append((time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu))
-    return times
+                if not (first := timed(url)):
+                    break
+                timings[path].append([first, timed(url)])
+    return timings
 
 
 def main() -> None:
@@ -130,11 +142,13 @@ def main() -> None:
         fresh = (options.keep or Path(scratch)) / f"unit-{options.reviews}"
         if not fresh.exists():
             build(fresh, options.reviews)
-        times = measure(shutil.copytree(fresh, Path(scratch) / "home"))
-    print(f"{'ms':44}{'first':>8}{'median':>8}{'slowest':>8}{'CPU':>8}")
-    for path, pairs in times.items():
-        waited, cpu = 1_000 * np.array(pairs).T
-        print(f"{path:44}{waited[0]:8.0f}{np.median(waited):8.0f}{waited.max():8.0f}{np.median(cpu):8.0f}")
+        timings = measure(shutil.copytree(fresh, Path(scratch) / "home"))
+    print(f"{'':40}{'first visit':^27}{'again':^27}")
+    print(f"{'ms':40}" + f"{'median':>9}{'slowest':>9}{'CPU':>9}" * 2)
+    for path, pairs in timings.items():
+        visits = 1_000 * np.array(pairs).transpose(1, 2, 0)
+        figures = (figure for waited, cpu in visits for figure in (np.median(waited), waited.max(), cpu.mean()))
+        print(f"{path:40}" + "".join(f"{figure:9.0f}" for figure in figures))
 
 
 if __name__ == "__main__":
