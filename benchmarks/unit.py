@@ -3,8 +3,8 @@
     python -m benchmarks.unit [--reviews 30] [--keep DIR]
 
 Each review has an earlier version's decisions, a frozen version, a search that two people have partly screened, a feed
-and alerts. Every page that the app serves without further arguments is asked of a real `streamproc serve`, for each review
-in turn. The papers are made up.
+and alerts. Every page that the app serves without further arguments is asked of a real `streamproc serve`,
+for each review in turn. The papers are made up.
 """
 
 import argparse

@@ -33,6 +33,7 @@ class ReviewSummary(BaseModel):
     """The last that was frozen."""
     new_includes: int
     """Included papers that this version did not include. All of them, if there is no version."""
+    may_vote: bool
     second_votes: int
     """Those that this person can cast."""
     conflicts: int
@@ -60,6 +61,7 @@ def summarise(store: Store, access: Access, alerts: Iterable[Alert]) -> ReviewSu
         last_search=_last_search(store, review),
         version=frozen[-1].number if frozen else None,
         new_includes=len(standing.keys_at("included") - included_then),
+        may_vote=access.may_vote,
         second_votes=sum(duty.second_votes for duty in duties),
         conflicts=sum(duty.conflicts for duty in duties),
         alerts=[alert for alert in shown_alerts(store, review.id, filter(access.may_hear, alerts)) if alert.is_open],

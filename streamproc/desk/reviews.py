@@ -1,8 +1,8 @@
 """Creates, changes and deletes reviews."""
 
+from threading import Lock
 from typing import Any
 
-from streamproc.desk.teams import set_team
 from streamproc.errors import UserError
 from streamproc.events.feed import FeedMarks
 from streamproc.events.inbox import ReviewDeleted, Revised
@@ -12,8 +12,11 @@ from streamproc.events.wire import InvalidEventError, validate
 from streamproc.feeds.managing import list_feeds, remove_feed
 from streamproc.imports.sources import add_review
 from streamproc.operations.waiting import await_arrival
+from streamproc.review.team import changed_team, difference
 from streamproc.runners.runner import Runner
 from streamproc.store.search_index import drop_other_indexes
+
+_creating = Lock()  # or two people who ask for one name at once would share a review
 
 
 def describe_review(review_id: str, **fields: Any) -> Review:
@@ -28,11 +31,14 @@ def describe_review(review_id: str, **fields: Any) -> Review:
 def create_review(runner: Runner, review: Review, team: Team) -> None:
     if not review.id.strip("."):
         raise UserError("A review's name must be more than dots, or no address could lead to it.")
-    if runner.store.ledgers.get(review.id):
-        raise UserError(f"The name {review.id!r} is not available. Choose another.")
-    add_review(runner, review)
-    await_arrival(runner, lambda: runner.store.ledgers.get(review.id))
-    set_team(runner, review.id, team, review.changed_by)
+    with _creating:
+        if runner.store.ledgers.get(review.id):
+            raise UserError(f"The name {review.id!r} is not available. Choose another.")
+        add_review(runner, review)
+        # Without waiting in between, so that the review has its owner even if no worker is running yet.
+        runner.publish([change := difference(review.id, Team(), team, review.changed_by)])
+        wanted = changed_team(Team(), change)
+        await_arrival(runner, lambda: (created := runner.store.ledgers.get(review.id)) and created.team == wanted)
 
 
 def change_review(runner: Runner, change: Review) -> None:

@@ -1,8 +1,10 @@
 """A desk under test, driven through its API, and made-up papers to screen at it."""
 
+import re
 from contextlib import closing, contextmanager
 from unittest.mock import patch
 
+import lxml.html
 from fastapi.testclient import TestClient
 
 from streamproc.desk.desk import Desk
@@ -47,6 +49,18 @@ class Client(TestClient):
         reply = self.request(method, path, params=dict(params) | named, **options)
         assert reply.is_success, reply.text
         return reply.json() if reply.content else None
+
+    def pages(self, *others):
+        """Each reply and its tree: of the first page, these others, and one of each kind that a link leads to."""
+        waiting, seen = ["/", *others], set()
+        while waiting:
+            reply = self.get(waiting.pop())
+            if "text/html" in reply.headers["content-type"]:
+                yield reply, (page := lxml.html.fromstring(reply.text))
+                for link in page.xpath("//a/@href[starts-with(., '/')]"):
+                    if (kind := re.sub("=[^&]*", "", link)) not in seen:
+                        seen.add(kind)
+                        waiting.append(link)
 
     def start(self, records, title="", **team):
         self.ok("POST", "/api/reviews", json={"id": "falls", "title": title, "team": team})

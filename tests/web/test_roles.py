@@ -126,11 +126,12 @@ def team_of(desk):
     return desk.progress()["team"]
 
 
-def test_every_route_answers_each_role_as_it_should(desk):
-    async def stop_short_of_the_route(visit: Visit):
-        await authorise(visit)
-        raise HTTPException(PASSED)
+async def stop_short_of_the_route(visit: Visit):
+    await authorise(visit)
+    raise HTTPException(PASSED)
 
+
+def test_every_route_answers_each_role_as_it_should(desk):
     for name in PEOPLE:
         desk.be(name)
     desk.app.dependency_overrides[authorise] = stop_short_of_the_route
@@ -144,6 +145,22 @@ def test_every_route_answers_each_role_as_it_should(desk):
         if path not in ("/sign-in", "/api/session"):
             assert desk.be(None).request(method, address(path), follow_redirects=False).status_code in (303, 401)
     assert got == expected
+
+
+@pytest.mark.parametrize("name", ["Rhea", "Vera"])
+def test_no_page_offers_a_link_or_a_button_that_would_be_refused(desk, name):
+    desk.ok("PATCH", REVIEW, json={"full_text": True})
+    for voter in ("Rhea", "Rolf"):
+        desk.be(voter).vote(None, "in0-0", "include")
+    refused, forms = [], set()
+    for reply, page in desk.be(name).pages():
+        refused += [str(reply.url)] * (reply.status_code == 403)
+        forms |= {
+            str(reply.url.join(form.action or ""))
+            for form in page.xpath("//form[@method='post'][.//button[not(@disabled)]]")
+        }
+    desk.app.dependency_overrides[authorise] = stop_short_of_the_route
+    assert refused + [form for form in sorted(forms) if desk.post(form).status_code != PASSED] == []
 
 
 @pytest.mark.parametrize("stranger", ["Sam", "Adah"])

@@ -2,9 +2,6 @@
 
 import re
 from pathlib import Path
-from urllib.parse import urlsplit
-
-import lxml.html
 
 import streamproc
 from tests.web.desks import REVIEW, papers, signed_in_at
@@ -25,15 +22,8 @@ def test_no_page_that_a_link_leads_to_has_an_engineers_word(laptop):
         laptop.do("ingest", laptop.file(papers(2, 20, seed=2)))
         desk.screen(None, most=3)
         desk.ok("POST", f"{REVIEW}/versions")
-        waiting, seen = ["/", "/triage", "/collections", "/grants", "/nowhere"], set()
-        while waiting:
-            reply = desk.get(waiting.pop())
-            if "text/html" not in reply.headers["content-type"]:
-                continue
-            page = lxml.html.fromstring(reply.text)
+        seen = set()
+        for reply, page in desk.pages("/triage", "/collections", "/grants", "/nowhere"):
             assert JARGON.findall(" ".join(page.xpath("//text()[not(parent::style)]"))) == [], reply.url
-            for link in page.xpath("//a/@href[starts-with(., '/')]"):
-                kind = urlsplit(link).path, re.sub("=[^&]*", "", urlsplit(link).query)
-                waiting += [link] * (kind not in seen)
-                seen.add(kind)
-    assert {"/users", "/reviews/falls/paper", "/reviews/falls/report.html"} <= {path for path, _ in seen}
+            seen.add(reply.url.path)
+    assert {"/users", "/reviews/falls/paper", "/reviews/falls/report.html"} <= seen
