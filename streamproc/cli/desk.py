@@ -52,16 +52,16 @@ def serve(
     from streamproc.web.sessions import Sessions
     from streamproc.web.users import pass_on_older_reviews, unknown_recipients
 
-    settings = settings_of(context)
-    sessions = Sessions(_accounts(context)) if sign_in or not is_loopback(host) else None
-    if sessions and not sessions.accounts.all():
+    settings, accounts = settings_of(context), _accounts(context)
+    sessions = Sessions(accounts) if sign_in or not is_loopback(host) else None
+    if sessions and not accounts.all():
         raise UserError("This desk requires sign-in, and has no users. Run `streamproc user add --admin NAME`.")
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     with _listen(host, port) as listener, closing(Desk(settings)) as desk:
         if sessions:
             with desk.runner() as runner:
-                pass_on_older_reviews(runner, sessions.accounts)
-        _start_notifier(desk, _accounts(context))
+                pass_on_older_reviews(runner, accounts)
+        _start_notifier(desk, accounts)
         server = uvicorn.Server(uvicorn.Config(create_app(desk, sessions), log_level="warning", ws="none"))
         worker = None if settings.broker else _start_worker(settings, server)
         say(f"The desk is at {_address(host, listener)} (Ctrl+C stops it)")
@@ -70,9 +70,9 @@ def serve(
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         if not is_loopback(host):
             say("note: plain HTTP can be overheard, passwords too. Outside a trusted network, use an HTTPS proxy.")
-        if sessions and not sessions.accounts.administrators():
+        if sessions and not accounts.administrators():
             say("note: only an administrator sees a review without an owner. `streamproc user add --admin` makes one.")
-        for warning in unknown_recipients(_accounts(context), settings):
+        for warning in unknown_recipients(accounts, settings):
             say(warning)
         # A request gives up the interpreter at every query, and by default waits 5 ms for the ranker to hand it back.
         sys.setswitchinterval(0.0002)
@@ -100,11 +100,11 @@ def add(
 @user.command()
 def remove(context: typer.Context, name: Name) -> None:
     """Sign a user out for good, and take them off their teams. Their votes stay, and their duties pass on."""
-    from streamproc.web.users import remove_user
+    from streamproc.web.users import pass_on_duties
 
+    name = _accounts(context).remove(name)  # first, so that they are out even if the broker is down
     with writing(context) as runner:
-        name, left = remove_user(runner, _accounts(context), name)
-        for review_id in left:
+        for review_id in pass_on_duties(runner, _accounts(context), name):
             say(f"{name} has left the team of {review_id!r}.")
 
 

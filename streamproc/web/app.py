@@ -1,4 +1,4 @@
-"""Puts the pages and the API together. A new page is a module in `pages`, named here, and a link in `base.html`."""
+"""Puts the pages and the API together. A new page is a module in `pages`, named here; `permissions` guards it."""
 
 import logging
 import sqlite3

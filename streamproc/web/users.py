@@ -9,11 +9,10 @@ from streamproc.settings import Settings
 from streamproc.web.accounts import Accounts, spelt_as
 
 
-def remove_user(runner: Runner, accounts: Accounts, name: str) -> tuple[str, list[str]]:
-    """Return their name as their account had it, and the ids of the reviews that they have left."""
-    name = accounts.remove(name)
+def pass_on_duties(runner: Runner, accounts: Accounts, name: str) -> list[str]:
+    """Of a user who has been removed. Return the ids of the reviews that they have left."""
     runner.catch_up()
-    return name, leave_all_teams(runner, name, accounts.all().keys(), successors=accounts.administrators())
+    return leave_all_teams(runner, name, accounts.all().keys(), successors=accounts.administrators())
 
 
 def pass_on_older_reviews(runner: Runner, accounts: Accounts) -> None:

@@ -47,10 +47,6 @@ class Visitor:
         return sessions
 
     @property
-    def signed_in(self) -> str | None:
-        return self.user.name if self.user else None
-
-    @property
     def users(self) -> Set[str] | None:
         return self.user.users if self.user else None
 

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from streamproc.errors import UserError
+from tests.sites import eventually
 
 
 @pytest.fixture
@@ -31,6 +32,17 @@ def test_the_desk_does_not_idle_on_without_its_worker(served):
     worker.kill()
     assert server.wait() == 1
     assert "its worker" in server.stderr.read()
+
+
+def test_open_sends_the_browser_to_the_desk(laptop, monkeypatch):
+    opened = laptop.folder / "opened"
+    monkeypatch.setenv("BROWSER", f"sh -c 'echo $0 > {opened}' %s")
+    with laptop.spawn("serve", "--open", "--port", "0") as server:
+        try:
+            address = eventually(lambda: opened.exists() and opened.read_text().strip())
+            assert "made-up sample" in httpx.get(address, timeout=60).text
+        finally:
+            server.kill()
 
 
 def test_a_port_in_use_is_explained(laptop):

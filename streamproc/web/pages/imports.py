@@ -92,7 +92,7 @@ def uploaded(file: UploadFile, encoding: str) -> InputFile:
 
 
 def importer(visit: Visitor) -> Importer:
-    return Importer(visit.name, bool(visit.signed_in), "as papers with their decisions")
+    return Importer(visit.name, visit.has_sign_in, "as papers with their decisions")
 
 
 def settled(runner: Runner) -> Runner:

@@ -9,7 +9,7 @@ from streamproc.web.accounts import spelt_as
 from streamproc.web.pages.sign_in import with_cookie
 from streamproc.web.permissions import needs
 from streamproc.web.sessions import NotSignedInError
-from streamproc.web.users import remove_user
+from streamproc.web.users import pass_on_duties
 from streamproc.web.visit import SESSION_COOKIE, Text, Visit, Visitor, address_of
 
 router = APIRouter()
@@ -77,8 +77,9 @@ def change(visit: Visitor, name: str, password: str | None = None, is_admin: boo
 def removed(visit: Visitor, name: str) -> str:
     """Return what it did, in words. These name no review, since an administrator may not see them all."""
     _refuse_for_oneself(visit, name)
+    name = visit.sessions.accounts.remove(name)
     with visit.desk.runner() as runner:
-        name, _ = remove_user(runner, visit.sessions.accounts, name)
+        pass_on_duties(runner, visit.sessions.accounts, name)
     return f"{name} has been removed. Their votes stay, and their duties have passed on."
 
 
