@@ -4,11 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
-from tests.web.browsers import PHONE, check_access, click, press
 
 from deploy.kafka.broker import free_port
 from streamproc.events.outputs import Alert
 from streamproc.web.accounts import Accounts
+from tests.web.browsers import PHONE, check_access, click, press
 from tests.web.desks import PASSWORD
 from tests.web.https_proxy import https_proxy
 
