@@ -103,6 +103,7 @@ def build(home: Path, reviews: int) -> None:
 def page_paths() -> list[str]:
     routes = iter_route_contexts(create_app(None).routes)
     paths = (route.path for route in routes if "GET" in (route.methods or ()) and not route.path.startswith("/api"))
+    paths = (path.replace("report.{format}", "report.html") for path in paths)
     return [path for path in paths if "{" not in path.replace("{review_id}", "")]
 
 

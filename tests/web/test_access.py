@@ -180,7 +180,8 @@ def test_the_manual_names_every_endpoint(desk):
     manual = (Path(__file__).parents[2] / "docs/http-api.md").read_text()
     for path, methods in desk.ok("GET", "/api/openapi.json")["paths"].items():
         for method in methods:
-            assert f"`{method.upper()} {re.sub('{[a-z_]+}', 'ID', path)}" in manual
+            written = re.sub("{[a-z_]+}", "ID", path.replace("{format}", "FORMAT"))
+            assert f"`{method.upper()} {written}" in manual
 
 
 @pytest.mark.parametrize("header", ["forwarded", "x-forwarded-for", "x-real-ip", "via"])
