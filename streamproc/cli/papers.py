@@ -152,14 +152,19 @@ def export(
     format: PaperFormatOption = PaperFormat.TABLE,
 ) -> None:
     """A review's papers with their decisions, in a form that other screening tools take."""
-    from streamproc.desk.exports import export_rows
+    from streamproc.desk.exports import export_rows, warnings_of
+    from streamproc.events.entries import Listing
     from streamproc.review.stages import is_among, stage_in_words
 
     with reading(context) as runner:
         every = runner.store.ledgers.listed(runner.store.ledgers.review(review_id).id)
         listed = (one for one in every if is_among(one.listing, stage or ["all"]))
+
+        def stage_of(listing: Listing) -> str:
+            return "; ".join(filter(None, (stage_in_words(listing), warnings_of(runner.store.ledgers, listing))))
+
         if format is PaperFormat.TABLE:
-            rows = ({"paper_id": paper.id, "stage": stage_in_words(one), "title": paper.title} for one, paper in listed)
+            rows = ({"paper_id": paper.id, "stage": stage_of(one), "title": paper.title} for one, paper in listed)
             show(format, rows, ["paper_id", "stage", "title"])
         else:
             export_papers(format, export_rows(runner.store.ledgers, listed, reviewer))

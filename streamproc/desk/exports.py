@@ -44,12 +44,17 @@ def export_rows(
             "phase": listing.phase,
             "study_name": study_name(study, ledgers.papers_of(listing.review_id, study.keys)) if study.links else None,
             "study_status": study.status if study.status != "assessed" else None,
-            "warnings": "; ".join(dict.fromkeys(NOTICE_NAMES[one.kind] for one in ledgers.notices_on(listing))) or None,
+            "warnings": warnings_of(ledgers, listing) or None,
             "team_tags": tags_of(listing) or None,
             "full_text_link": address_of(listing) or None,
             "earlier_notes": "\n".join(map(_with_its_vote, earlier)) or None,
         }
         yield paper, [vote.public() for vote in votes], columns
+
+
+def warnings_of(ledgers: Ledgers, listing: Listing) -> str:
+    """Such as "Retracted"."""
+    return "; ".join(dict.fromkeys(NOTICE_NAMES[notice.kind] for notice in ledgers.notices_on(listing)))
 
 
 def _with_its_vote(vote: Vote) -> str:

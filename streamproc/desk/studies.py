@@ -6,6 +6,7 @@ from streamproc.desk.papers import listed
 from streamproc.errors import UserError
 from streamproc.events.decision import Phase
 from streamproc.events.entries import Stage
+from streamproc.events.paper import Notice
 from streamproc.events.study import StudyChanged, StudyLeft, StudyStatus
 from streamproc.events.wire import Event, InvalidEventError, validate
 from streamproc.operations.waiting import await_arrival
@@ -22,6 +23,7 @@ class StudyPaper(Event):
     year: int | None
     phase: Phase
     stage: Stage
+    notices: list[Notice]
 
 
 class ShownStudy(Event):
@@ -107,6 +109,13 @@ def _shown(ledgers: Ledgers, review_id: str, study: Study) -> ShownStudy:
 def _papers(ledgers: Ledgers, review_id: str, keys: Iterable[str]) -> list[StudyPaper]:
     listings = filter(None, (ledgers.listing(review_id, key) for key in keys))
     return [
-        StudyPaper(key=listing.key, title=paper.title, year=paper.year, phase=listing.phase, stage=listing.stage)
+        StudyPaper(
+            key=listing.key,
+            title=paper.title,
+            year=paper.year,
+            phase=listing.phase,
+            stage=listing.stage,
+            notices=ledgers.notices_on(listing),
+        )
         for listing, paper in ((listing, ledgers.paper(listing.text)) for listing in listings)
     ]

@@ -60,9 +60,13 @@ def change_team(entry: Entry, item: TeamChanged) -> None:
     names_in_use = {*team.members, *item.renamed.values()}
     entry.update_review(review.id, former_names={old: new for old, new in former.items() if old not in names_in_use})
     for listing in entry.listings(review.id, () if item.renamed else ("second_vote",)):
-        if listing.votes:
+        if listing.votes or listing.marks:
+            marks = tuple(
+                mark.model_copy(update={"reviewer": item.renamed.get(mark.reviewer, mark.reviewer)})
+                for mark in listing.marks
+            )
             votes = tuple(_under_new_rules(vote, listing, review, item.renamed) for vote in listing.votes)
-            entry.write(listing.model_copy(update={"votes": votes}), listing)
+            entry.write(listing.model_copy(update={"votes": votes, "marks": marks}), listing)
 
 
 def change_plan(entry: Entry, item: PlanChanged) -> None:

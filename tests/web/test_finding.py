@@ -108,8 +108,9 @@ def test_bulk_actions_overturn_nothing_and_are_taken_back_after_a_restart(site):
         desk.vote("Asha", "c", "include")
     with client_at(site) as desk:
         eventually(lambda: desk.counts() == {"included": 2, "excluded": 1})
-        for action in desk.ok("GET", f"{REVIEW}/bulk", "Asha"):
-            assert desk.ok("DELETE", f"{REVIEW}/bulk/{action['id']}", "Asha") == {"changed": 1}
+        desk.ok("POST", f"{REVIEW}/team/rename", json={"old": "Asha", "new": "Asha Rao"})
+        for action in desk.ok("GET", f"{REVIEW}/bulk", "Asha Rao"):
+            assert desk.ok("DELETE", f"{REVIEW}/bulk/{action['id']}", "Asha Rao") == {"changed": 1}
         assert (desk.counts(), desk.ok("GET", f"{REVIEW}/tags")) == (
             {"included": 2, "unscreened": 1},
             {"Ask author": 1},
@@ -172,3 +173,6 @@ def test_a_retraction_shows_wherever_an_unscreened_paper_does(desk, is_notice_fi
         assert "Retracted" in desk.get(f"{PAGES}/{page}").text, page
     rows = csv.DictReader(desk.get(f"{REVIEW}/export?format=csv&words=muller").text.splitlines())
     assert [row["warnings"] for row in rows] == ["Retracted"]
+    assert "Retracted" in desk.site.run("export", "falls")
+    desk.vote("Asha", "a", "include")
+    assert "Retracted" in desk.get(f"{PAGES}/studies").text

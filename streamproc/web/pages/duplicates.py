@@ -25,8 +25,11 @@ def show(
         chosen = [pair for pair in pairs if (pair.ruling != "open") == settled]
         last = [pair for pair in pairs if (pair.key, pair.other) == (key, other) and pair.ruling != "open"]
         open_pairs = sum(pair.ruling == "open" for pair in pairs)
+        shown = chosen[offset : offset + _PAGE]
+        listings = (ledgers.listing(review_id, one) for pair in (*shown, *last) for one in (pair.key, pair.other))
         context = {
-            "pairs": shown_pairs(ledgers, review_id, chosen[offset : offset + _PAGE]),
+            "pairs": shown_pairs(ledgers, review_id, shown),
+            "notices": {listing.key: ledgers.notices_on(listing) for listing in listings if listing},
             "last": shown_pairs(ledgers, review_id, last),
             "counts": {False: open_pairs, True: len(pairs) - open_pairs},
             "following": offset + _PAGE if offset + _PAGE < len(chosen) else None,
