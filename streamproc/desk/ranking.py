@@ -26,7 +26,7 @@ _FAINT = 0.05  # a cosine that a word or two in common would give
 _NEAREST, _TERMS, _CONTRASTED = 3, 12, 300
 
 
-class Likeness:
+class NearestIncludes:
     """A review's includes, to set beside a paper. Its scoring model will not do, having learnt from blind votes."""
 
     def __init__(self, includes: Sequence[Paper], others: Sequence[Paper]) -> None:
@@ -54,7 +54,7 @@ class Likeness:
 class Ranking(NamedTuple):
     front: list[str]
     """The keys to read next, in order."""
-    likeness: Likeness | None
+    likeness: NearestIncludes | None
     may_stop: str
     """The name of a batch whose stopping test is met, if there is one."""
 
@@ -66,7 +66,7 @@ class QueueRanker:
         self._ranker = Ranker()
         self._rows: dict[str, int] = {}  # by the digest of a paper's text
         self._includes: set[str] = set()
-        self._likeness: Likeness | None = None
+        self._likeness: NearestIncludes | None = None
 
     def rank(self, ledgers: Ledgers, review: ReviewState) -> Ranking:
         texts = ledgers.text_digests(review.id)
@@ -99,12 +99,12 @@ class QueueRanker:
         order = with_sample_dealt(order, audit, seed=len(labels))
         return [unscreened[row] for row in order[:FRONT].tolist()]
 
-    def _compare(self, ledgers: Ledgers, papers: list[PaperSummary], texts: dict[str, str]) -> Likeness | None:
+    def _compare(self, ledgers: Ledgers, papers: list[PaperSummary], texts: dict[str, str]) -> NearestIncludes | None:
         includes = {texts[paper.key] for paper in papers if abstract_stage(paper.phase, paper.stage) == "included"}
         if includes != self._includes:
             others = islice((text for text in texts.values() if text not in includes), _CONTRASTED)
             included = [ledgers.paper(text) for text in sorted(includes)]
-            self._likeness = Likeness(included, [ledgers.paper(text) for text in others]) if includes else None
+            self._likeness = NearestIncludes(included, [ledgers.paper(text) for text in others]) if includes else None
             self._includes = includes
         return self._likeness
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from lxml import etree
 
-from streamproc.feeds.batches import Batch, Run, Window
+from streamproc.feeds.batches import FeedBatch, Run, Window
 from streamproc.feeds.client import Client, Host
 from streamproc.feeds.paging import Pager, ResultPage, items_in, walk
 
@@ -13,7 +13,7 @@ _OVERLAP_DAYS = 2
 _START = "*"
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     window = Window(run.start(_OVERLAP_DAYS), run.today)  # just one, since arXiv asks harvesters to give no end
     yield window.batch(walk(client, pager(client, window.first)))
 

@@ -28,7 +28,7 @@ class QueryWarning(NamedTuple):
 Fetched = Item | PassedOver | QueryWarning
 
 
-class Batch(NamedTuple):
+class FeedBatch(NamedTuple):
     """Records that are fetched as they are read. Nothing is noted of a batch until they are durable."""
 
     name: str
@@ -50,8 +50,8 @@ class Window(NamedTuple):
     def __str__(self) -> str:
         return f"{self.first} to {self.last}"
 
-    def batch(self, items: Iterable[Fetched]) -> Batch:
-        return Batch(str(self), items, self.last)
+    def batch(self, items: Iterable[Fetched]) -> FeedBatch:
+        return FeedBatch(str(self), items, self.last)
 
 
 class Question(NamedTuple):

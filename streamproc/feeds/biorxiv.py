@@ -5,7 +5,7 @@ from functools import partial
 
 import orjson
 
-from streamproc.feeds.batches import DAY, Batch, Run, Window
+from streamproc.feeds.batches import DAY, FeedBatch, Run, Window
 from streamproc.feeds.client import Client, Host
 from streamproc.feeds.paging import Pager, ResultPage, items_in, offset_page, walk
 
@@ -14,7 +14,7 @@ _OVERLAP_DAYS = 7
 _MONTHLY_OVERLAP_DAYS = 45  # it cannot be asked by arrival, and says "no posts found" for days that it has yet to load
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     is_new_month = run.complete_to and run.complete_to + DAY < run.today.replace(day=1)
     for window in run.windows(run.start(_MONTHLY_OVERLAP_DAYS if is_new_month else _OVERLAP_DAYS)):
         yield window.batch(walk(client, pager(client, run.feed.service, window)))

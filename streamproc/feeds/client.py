@@ -46,7 +46,7 @@ class ServiceError(UserError):
     """A service did not give what was asked of it."""
 
 
-class NotFoundError(ServiceError):
+class NoSuchRecordError(ServiceError):
     pass
 
 
@@ -134,7 +134,7 @@ class Client:
         status, wait = reply.status_code, _retry_after(reply)
         cause = f"HTTP {status} ({self._quote(body) or reply.reason_phrase})"
         if status == httpx.codes.NOT_FOUND:
-            return NotFoundError(f"{host.name} answered {cause}: check its address in the settings")
+            return NoSuchRecordError(f"{host.name} answered {cause}: check its address in the settings")
         if any(words in body.lower() for words in _SPENT):
             return ServiceError(f"{host.name} answered {cause}: today's budget is spent, and an API key raises it")
         if wait > MAX_WAIT_SECONDS:

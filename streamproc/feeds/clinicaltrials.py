@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import orjson
 
-from streamproc.feeds.batches import Batch, Question, Run, Window
+from streamproc.feeds.batches import FeedBatch, Question, Run, Window
 from streamproc.feeds.client import Client, Host
 from streamproc.feeds.paging import Pager, ResultPage, items_in, walk
 
@@ -13,7 +13,7 @@ _OVERLAP_DAYS = 7  # its data is refreshed on weekdays only
 _START = "*"
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     for window in run.windows(run.start(_OVERLAP_DAYS)):
         yield window.batch(walk(client, pager(client, run.question(window))))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import orjson
 
-from streamproc.feeds.batches import DAY, Batch, Question, Run, Window
+from streamproc.feeds.batches import DAY, FeedBatch, Question, Run, Window
 from streamproc.feeds.client import Client, Host
 from streamproc.feeds.paging import Pager, ResultPage, items_in, walk
 
@@ -13,7 +13,7 @@ _OVERLAP_DAYS = 3
 _LONGEST_DELAY = 30 * DAY
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     for window in run.windows(run.start(_OVERLAP_DAYS)):
         # Each new citation indexes a work again, so a feed of everything can afford only the young ones.
         created = run.revised_from if run.feed.query else max(run.feed.since, window.first - _LONGEST_DELAY)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import orjson
 
-from streamproc.feeds.batches import Batch, Question, Run
+from streamproc.feeds.batches import FeedBatch, Question, Run
 from streamproc.feeds.client import Client, Host
 from streamproc.feeds.paging import Pager, ResultPage, items_in, walk
 
@@ -12,7 +12,7 @@ _PAGE = 500
 _OVERLAP_DAYS = 14  # in recorded replies, records were indexed up to 8 days after they were created
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     for window in run.windows(run.start(_OVERLAP_DAYS)):
         yield window.batch(walk(client, pager(client, run.question(window))))
 

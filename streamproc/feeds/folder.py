@@ -7,7 +7,7 @@ from time import sleep, time
 
 from streamproc.errors import UserError
 from streamproc.events.wire import digest
-from streamproc.feeds.batches import Batch, Run
+from streamproc.feeds.batches import FeedBatch, Run
 from streamproc.formats.reading import read
 
 _AT_REST_SECONDS = 2
@@ -15,7 +15,7 @@ _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", "~")
 _CLUTTER = ("thumbs.db", "desktop.ini")
 
 
-def batches(run: Run) -> Iterator[Batch]:
+def batches(run: Run) -> Iterator[FeedBatch]:
     folder = Path(run.feed.folder)
     for path in _files(folder):
         name = str(path.relative_to(folder)).encode(errors="replace").decode()
@@ -28,7 +28,7 @@ def batches(run: Run) -> Iterator[Batch]:
             continue
         if is_at_rest:  # one that is still being written waits for the next run
             records = read(path)
-            yield Batch(name, records, marks=(mark,), is_file=True, summary=records.summary)
+            yield FeedBatch(name, records, marks=(mark,), is_file=True, summary=records.summary)
 
 
 def _files(folder: Path) -> Iterator[Path]:

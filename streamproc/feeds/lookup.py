@@ -10,7 +10,7 @@ from streamproc.feeds.client import Client
 from streamproc.formats.records import Item, Reading
 from streamproc.identity.fingerprint import Fingerprint
 from streamproc.identity.matching import resolve
-from streamproc.identity.titles import Likeness, likeness, title_words
+from streamproc.identity.titles import TitleLikeness, likeness, title_words
 
 Papers = Mapping[str, Paper]
 """By any key. The copies that are found come back under the same keys."""
@@ -89,7 +89,7 @@ def is_same(one: Paper, other: Paper) -> bool:
 def _fits(paper: Paper, copy: Paper) -> bool:
     """Exports hold wrong ids, and a supplement's abstracts share one DOI. Another paper's text must not get in."""
     own, other = title_words(paper.title), title_words(copy.title)
-    return not own or not other or likeness(own, other) is not Likeness.DIFFERENT or is_same(paper, copy)
+    return not own or not other or likeness(own, other) is not TitleLikeness.DIFFERENT or is_same(paper, copy)
 
 
 def _papers(items: Iterable[Item]) -> list[Paper]:

@@ -9,8 +9,8 @@ import orjson
 
 from streamproc.errors import UserError
 from streamproc.events.wire import digest
-from streamproc.feeds.batches import DAY, Batch, Fetched, PassedOver, Question, Run, Window
-from streamproc.feeds.client import Client, Host, NotFoundError, Parameters, ServiceError
+from streamproc.feeds.batches import DAY, FeedBatch, Fetched, PassedOver, Question, Run, Window
+from streamproc.feeds.client import Client, Host, NoSuchRecordError, Parameters, ServiceError
 from streamproc.feeds.paging import Pager, ResultPage, items_in, walk
 from streamproc.feeds.query import OTHER_SYNTAX, outside_quotes
 from streamproc.formats.records import Item, Reading
@@ -28,7 +28,7 @@ _FIRST_NUMBER_AFTER_REBUILD = 4_400_000_000
 _USUAL_LONGEST_DELAY = 365 * DAY
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     _require(run.feed.query)
     start = run.complete_to or run.feed.since
     for window in (Window(start - _OVERLAP, start - DAY), *run.windows(start)):
@@ -87,7 +87,7 @@ def work(client: Client, name: str) -> list[Item]:
     """The work with this id, or the one that it was merged into; or none."""
     try:
         return client.ask(_host(client), f"/works/{quote(name, safe=':')}", {}, _single)
-    except NotFoundError:
+    except NoSuchRecordError:
         return []
 
 
@@ -95,7 +95,7 @@ def first_works(client: Client, filters: str) -> list[Item]:
     return _ask(client, _host(client), {"filter": filters, "per_page": 10}).items
 
 
-def _sweep(client: Client, run: Run) -> Iterator[Batch]:
+def _sweep(client: Client, run: Run) -> Iterator[FeedBatch]:
     """All that the query matches, once a month. It goes by year, so that a spent budget keeps what was done."""
     years = range(run.today.year + 1, _SWEPT_BY_YEAR_FROM - 1, -1)  # an issue can be dated ahead
     windows = [Window(date(year, 1, 1), date(year, 12, 31)) for year in years]
@@ -104,7 +104,9 @@ def _sweep(client: Client, run: Run) -> Iterator[Batch]:
         swept, surveyed = f"swept {year} in {run.today:%Y-%m}", f"surveyed {year}"
         if swept not in run.marks:
             found = walk(client, pager(client, run.question(window)))
-            yield Batch(f"late arrivals of {year}", _late(run, found, surveyed in run.marks), marks=(swept, surveyed))
+            yield FeedBatch(
+                f"late arrivals of {year}", _late(run, found, surveyed in run.marks), marks=(swept, surveyed)
+            )
 
 
 def _late(run: Run, items: Iterable[Item], is_surveyed: bool) -> Iterator[Fetched]:

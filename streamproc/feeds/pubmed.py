@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import orjson
 
-from streamproc.feeds.batches import DAY, Batch, Fetched, QueryWarning, Question, Run, Window
+from streamproc.feeds.batches import DAY, FeedBatch, Fetched, QueryWarning, Question, Run, Window
 from streamproc.feeds.client import Client, Host, Parameters
 from streamproc.feeds.paging import Pager, ResultPage, ShortfallError, items_in, offset_page, walk
 from streamproc.formats.records import Item, Reading, Unreadable, excerpt
@@ -26,7 +26,7 @@ _FAULTS = {"phrasesnotfound": "PubMed finds no record with", "fieldsnotfound": "
 _REMARKS = {"quotedphrasesnotfound": "PubMed does not know the phrase", "phrasesignored": "PubMed ignores"}
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     for window in run.windows(run.start(_OVERLAP_DAYS)):
         yield window.batch(search(client, lambda days: _term(run.question(days)), window, run.feed.query))
 

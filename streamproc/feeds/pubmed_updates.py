@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from hashlib import md5
 
-from streamproc.feeds.batches import DAY, Batch, Run
+from streamproc.feeds.batches import DAY, FeedBatch, Run
 from streamproc.feeds.client import Client, Host, ServiceError
 from streamproc.formats.reading import read_bytes
 from streamproc.formats.records import Item
@@ -15,7 +15,7 @@ _CHECKSUM = re.compile(r"\b[0-9a-f]{32}\b")
 _LONGEST_GAP = 3 * DAY
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     listed = files(client)
     needed, oldest = run.complete_to or run.feed.since, min(listed.values())
     if oldest > needed + _LONGEST_GAP:  # each year's baseline replaces the files before it
@@ -25,7 +25,7 @@ def batches(client: Client, run: Run) -> Iterator[Batch]:
         )
     for name, posted in sorted(listed.items()):
         if posted >= run.feed.since and name not in run.marks:
-            yield Batch(name, _records(client, name), posted, marks=(name,), is_file=True)
+            yield FeedBatch(name, _records(client, name), posted, marks=(name,), is_file=True)
 
 
 def files(client: Client) -> dict[str, date]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from streamproc.feeds import crossref, pubmed
-from streamproc.feeds.batches import Batch, Fetched, Run, Window
+from streamproc.feeds.batches import FeedBatch, Fetched, Run, Window
 from streamproc.feeds.client import Client
 from streamproc.feeds.paging import walk
 from streamproc.formats.records import Reading
@@ -23,7 +23,7 @@ _UPDATES = (
 PUBMED_TERM = "(hasretractionin OR hasexpressionofconcernin OR haserratumin)"
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     for window in run.windows(run.start(_OVERLAP_DAYS)):
         yield window.batch(_notices(client, window))
 

@@ -12,7 +12,7 @@ from streamproc.events.paper import Notice
 from streamproc.events.source import SearchDetails, Source
 from streamproc.events.wire import digest, encode
 from streamproc.feeds import sources
-from streamproc.feeds.batches import DAY, Batch, PassedOver, QueryWarning, Run
+from streamproc.feeds.batches import DAY, FeedBatch, PassedOver, QueryWarning, Run
 from streamproc.feeds.client import Client
 from streamproc.feeds.paging import ShortfallError
 from streamproc.formats.records import Item, Unreadable
@@ -77,7 +77,7 @@ class FeedRun:
                 self._marks.update(document.marks)
         self._runner.publish(expired)
 
-    def _take(self, batch: Batch) -> None:
+    def _take(self, batch: FeedBatch) -> None:
         name, marks = f"feed {self._feed.id}: {batch.name}", list[str]()
         faults: list[UserError] = []
 
@@ -172,7 +172,7 @@ class FeedRun:
         return self._look() or health
 
 
-def _mark(batch: Batch, item: Item | PassedOver) -> str:
+def _mark(batch: FeedBatch, item: Item | PassedOver) -> str:
     """A revised record has a new mark, and so has one that comes again in another file."""
     if isinstance(item, PassedOver):
         return item.mark

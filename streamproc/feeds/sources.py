@@ -20,11 +20,11 @@ from streamproc.feeds import (
     query,
     retractions,
 )
-from streamproc.feeds.batches import DAY, Batch, Question, Run
+from streamproc.feeds.batches import DAY, FeedBatch, Question, Run
 from streamproc.feeds.client import Client
 from streamproc.feeds.paging import Pager
 
-_SOURCES: dict[Service, Callable[[Client, Run], Iterator[Batch]]] = {
+_SOURCES: dict[Service, Callable[[Client, Run], Iterator[FeedBatch]]] = {
     "pubmed": pubmed.batches,
     "pubmed-updates": pubmed_updates.batches,
     "europepmc": europepmc.batches,
@@ -50,7 +50,7 @@ _PUBMED_TAG = r"\[(?:tiab|ti|ab|tw|mh|mesh[\w :]*|majr|pt|au|title[\w/]*|all fie
 _PUBMED_OR_OVID_SYNTAX = re.compile(f"{_PUBMED_TAG}|{_OVID_SYNTAX.pattern}", re.I)
 
 
-def batches(client: Client, run: Run) -> Iterator[Batch]:
+def batches(client: Client, run: Run) -> Iterator[FeedBatch]:
     """In order of date. One that is not read to its end must not move the checkpoint, nor may any after it."""
     for batch in _SOURCES[run.feed.service](client, run):
         yield batch._replace(items=query.matching(run.feed.query, batch.items)) if _is_sifted(run.feed) else batch

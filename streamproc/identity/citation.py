@@ -38,7 +38,7 @@ _PREPRINT_VENUE = re.compile(r"rxiv|preprint|research square|\bssrn\b|posted-con
 _MEETING_TYPE = re.compile(r"(?:conference|meeting)[ -]abstract", re.I)
 
 
-class Version(Enum):
+class PublicationKind(Enum):
     ARTICLE = auto()
     PREPRINT = auto()
     MEETING_ABSTRACT = auto()
@@ -128,15 +128,15 @@ class Citation:
         return [name for author in self.authors if (name := surname(author))]
 
     @cached_property
-    def version(self) -> Version:
+    def version(self) -> PublicationKind:
         types = "\n".join(self.publication_types)
         if _ERRATUM_START.match(self.title) or _ERRATUM_NOTE.search(self.title) or _ERRATUM_TYPE.search(types):
-            return Version.ERRATUM
+            return PublicationKind.ERRATUM
         if self.is_registration:
-            return Version.REGISTRATION
+            return PublicationKind.REGISTRATION
         if _PREPRINT_DOI.match(self.doi) or _PREPRINT_VENUE.search(f"{self.journal}\n{types}".lower()):
-            return Version.PREPRINT
-        return Version.MEETING_ABSTRACT if _MEETING_TYPE.search(types) else Version.ARTICLE
+            return PublicationKind.PREPRINT
+        return PublicationKind.MEETING_ABSTRACT if _MEETING_TYPE.search(types) else PublicationKind.ARTICLE
 
 
 def other_titles(title: str, identifiers: Mapping[str, str]) -> list[list[str]]:

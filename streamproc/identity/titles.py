@@ -39,7 +39,7 @@ _FORMS = frozenset(
 _FIRST_CJK = "\u2e80"
 
 
-class Likeness(IntEnum):
+class TitleLikeness(IntEnum):
     DIFFERENT = 0
     SIBLING = 1
     """Alike but for a number or a word such as "reply": part I and part II."""
@@ -78,20 +78,20 @@ def adds_subtitle(one: str, other: str, *, or_heading: bool) -> bool:
         cuts = sorted({heading.end(), *cuts})
     parts = (whole[start:end] for start, end in combinations([0, *cuts, len(whole)], 2))
     main_words = words(main)
-    return any(likeness(words(part), main_words) >= Likeness.MISSPELT for part in parts)
+    return any(likeness(words(part), main_words) >= TitleLikeness.MISSPELT for part in parts)
 
 
-def likeness(one: list[str], other: list[str]) -> Likeness:
+def likeness(one: list[str], other: list[str]) -> TitleLikeness:
     if "".join(one) == "".join(other):
-        return Likeness.SAME
+        return TitleLikeness.SAME
     from rapidfuzz import fuzz  # most records meet no other, or an equal one
 
     one, other = sorted((_telling(one), _telling(other)), key=lambda title: (len(title), title))
     if _ends_mid_word(one, other):
-        return Likeness.EXTENDED
+        return TitleLikeness.EXTENDED
     is_stem = len(one) >= _SHORTEST_STEM_WORDS and _american("".join(one)) in _american("".join(other))
     if not is_stem and fuzz.ratio(" ".join(one), " ".join(other)) < _SIMILAR_RATIO:
-        return Likeness.DIFFERENT
+        return TitleLikeness.DIFFERENT
     changes = _changes(one, other)
     slips = [_slip("".join(removed), "".join(added)) for removed, added in changes]
     reworded = [change for change, slip in zip(changes, slips, strict=True) if slip is None]
@@ -128,7 +128,7 @@ def _is_respelling(one: str, other: str) -> bool:
     return _american(one) == _american(other) or {one, other} == {"a", ""}
 
 
-def _slip(one: str, other: str) -> Likeness | None:
+def _slip(one: str, other: str) -> TitleLikeness | None:
     """At the start of a word, a letter is no slip: it makes "typical" into "atypical"."""
     from rapidfuzz.distance import OSA
 
@@ -137,11 +137,11 @@ def _slip(one: str, other: str) -> Likeness | None:
     if not is_word or one[0] != other[0] or OSA.distance(one, other) != 1:
         return None
     if len(one) != len(other) or sorted(one) == sorted(other):
-        return Likeness.MISSPELT
+        return TitleLikeness.MISSPELT
     # Words that differ by a letter do so near an end (macro-, micro-; -ate, -ite), or in a consonant.
     inner = zip(one[_PREFIX_LETTERS:-_SUFFIX_LETTERS], other[_PREFIX_LETTERS:-_SUFFIX_LETTERS], strict=True)
     is_inner_vowel = any(a != b and {a, b} <= _VOWELS for a, b in inner)
-    return Likeness.MISSPELT if is_inner_vowel else Likeness.LETTER_REPLACED
+    return TitleLikeness.MISSPELT if is_inner_vowel else TitleLikeness.LETTER_REPLACED
 
 
 def _american(word: str) -> str:
@@ -150,16 +150,16 @@ def _american(word: str) -> str:
     return word
 
 
-def _likeness_of_changes(changes: list[tuple[list[str], list[str]]], is_stem: bool) -> Likeness:
+def _likeness_of_changes(changes: list[tuple[list[str], list[str]]], is_stem: bool) -> TitleLikeness:
     if not changes:
-        return Likeness.SAME
+        return TitleLikeness.SAME
     removed = [word for run, _ in changes for word in run]
     added = [word for _, run in changes for word in run]
     if any(_sequel_words(before) != _sequel_words(after) for before, after in changes):
-        return Likeness.SIBLING
+        return TitleLikeness.SIBLING
     if not removed or not added:
-        return Likeness.EXTENDED if is_stem else Likeness.SIMILAR
-    return Likeness.SIMILAR if _labels(removed) == _labels(added) else Likeness.SIBLING
+        return TitleLikeness.EXTENDED if is_stem else TitleLikeness.SIMILAR
+    return TitleLikeness.SIMILAR if _labels(removed) == _labels(added) else TitleLikeness.SIBLING
 
 
 def _sequel_words(run: list[str]) -> frozenset[str]:

@@ -4,12 +4,12 @@ from enum import IntEnum
 from itertools import product
 from typing import NamedTuple, Self
 
-from streamproc.identity.citation import Citation, Version
+from streamproc.identity.citation import Citation, PublicationKind
 from streamproc.identity.evidence import Evidence, agreement
 from streamproc.identity.identifiers import isbns, names_a_work, registries_agree
 from streamproc.identity.places import first_page, volume_number
 from streamproc.identity.title_notes import is_foreign, is_marked_translated
-from streamproc.identity.titles import Likeness, adds_subtitle, likeness, names_no_subject, telling_length
+from streamproc.identity.titles import TitleLikeness, adds_subtitle, likeness, names_no_subject, telling_length
 
 _DISTINCTIVE_WORDS = 4
 _UNMISTAKABLE_WORDS = 7
@@ -60,7 +60,7 @@ class _Links(NamedTuple):
 
 
 class _Titles(NamedTuple):
-    likeness: Likeness
+    likeness: TitleLikeness
     length: int
     """Of the shorter one, in words."""
     name_no_subject: bool
@@ -80,7 +80,7 @@ def judge(one: Citation, other: Citation) -> Verdict:
         return _judge_untitled(links, Evidence(one, other), one.has_text and other.has_text)
     alike = _likeness(one, other)
     says_nothing = (
-        alike is Likeness.DIFFERENT or names_no_subject(one.title_words) or names_no_subject(other.title_words)
+        alike is TitleLikeness.DIFFERENT or names_no_subject(one.title_words) or names_no_subject(other.title_words)
     )
     if says_nothing and not (any(links) or _may_share_a_place(one, other, alike)):
         return Verdict.DIFFERENT
@@ -91,9 +91,9 @@ def judge(one: Citation, other: Citation) -> Verdict:
     if links.clash or _are_versions(one, other, facts, links) or _are_editions(one, other, links):
         if _has_two_dois(one, other, titles, facts, links):
             return Verdict.LIKELY
-        is_version = titles.likeness >= Likeness.SIMILAR and (titles.length >= _DISTINCTIVE_WORDS or one.is_book)
+        is_version = titles.likeness >= TitleLikeness.SIMILAR and (titles.length >= _DISTINCTIVE_WORDS or one.is_book)
         return Verdict.RELATED if is_version and facts.authors is not False else Verdict.DIFFERENT
-    if titles.likeness < Likeness.EXTENDED and _is_translation(one, other, titles, facts, links):
+    if titles.likeness < TitleLikeness.EXTENDED and _is_translation(one, other, titles, facts, links):
         return Verdict.LIKELY
     by_content = _judge_by_content(titles, facts)
     return max(by_content, _judge_linked(titles, facts, links)) if any(links) else by_content
@@ -108,31 +108,31 @@ def identifiers_clash(one: Citation, other: Citation) -> bool:
     return _Links.between(one, other).clash
 
 
-def _likeness(one: Citation, other: Citation) -> Likeness:
+def _likeness(one: Citation, other: Citation) -> TitleLikeness:
     if not one.other_titles and not other.other_titles:
         return likeness(one.title_words, other.title_words)
     pairs = product([one.title_words, *one.other_titles], [other.title_words, *other.other_titles])
     return max(likeness(*pair) for pair in pairs)
 
 
-def _weigh_titles(one: Citation, other: Citation, alike: Likeness, facts: Evidence, links: _Links) -> _Titles:
+def _weigh_titles(one: Citation, other: Citation, alike: TitleLikeness, facts: Evidence, links: _Links) -> _Titles:
     """Decides whether a changed letter is a slip, and whether added words are a subtitle."""
     length = min(telling_length(one.title_words), telling_length(other.title_words))
-    if alike is Likeness.MISSPELT:
-        alike = Likeness.SIMILAR if facts.abstract is False else Likeness.SAME
-    elif alike is Likeness.LETTER_REPLACED:
+    if alike is TitleLikeness.MISSPELT:
+        alike = TitleLikeness.SIMILAR if facts.abstract is False else TitleLikeness.SAME
+    elif alike is TitleLikeness.LETTER_REPLACED:
         # Two abstracts of one team share a page, a DOI and even their first sentences.
         is_slip = facts.abstract is not False and facts.full_length and (facts.abstract or links.doi)
-        alike = Likeness.SAME if is_slip else Likeness.SIMILAR
-    elif alike is Likeness.EXTENDED:
+        alike = TitleLikeness.SAME if is_slip else TitleLikeness.SIMILAR
+    elif alike is TitleLikeness.EXTENDED:
         in_one_issue = facts.same_team and facts.same_issue and facts.full_length and _start_alike(one, other)
         cut_short = (links.id or in_one_issue) and length >= _UNMISTAKABLE_WORDS
         two_abstracts = facts.abstract is False and facts.both_brief
         set_apart = adds_subtitle(one.title, other.title, or_heading=facts.same_place or facts.same_issue)
         if two_abstracts or not (cut_short or set_apart):
-            alike = Likeness.SIMILAR
+            alike = TitleLikeness.SIMILAR
     name_no_subject = names_no_subject(one.title_words) or names_no_subject(other.title_words)
-    in_two_languages = alike < Likeness.EXTENDED and is_foreign(one.title_words) != is_foreign(other.title_words)
+    in_two_languages = alike < TitleLikeness.EXTENDED and is_foreign(one.title_words) != is_foreign(other.title_words)
     return _Titles(alike, length, name_no_subject, in_two_languages)
 
 
@@ -140,11 +140,11 @@ def _start_alike(one: Citation, other: Citation) -> bool:
     return one.title_words[:_DISTINCTIVE_WORDS] == other.title_words[:_DISTINCTIVE_WORDS]
 
 
-def _may_share_a_place(one: Citation, other: Citation, alike: Likeness) -> bool:
+def _may_share_a_place(one: Citation, other: Citation, alike: TitleLikeness) -> bool:
     """A quick test, which spares most pairs of unlike titles and of editorials the full comparison."""
     same_page = agreement(first_page(one.pages), first_page(other.pages))
     same_volume = agreement(volume_number(one.volume), volume_number(other.volume))
-    if alike is Likeness.DIFFERENT:
+    if alike is TitleLikeness.DIFFERENT:
         return bool(same_volume if same_page is None else same_page)
     return same_volume is not False or bool(same_page)
 
@@ -153,7 +153,7 @@ def _judge_registrations(one: Citation, other: Citation) -> Verdict:
     """A trial's registration changes its title, sponsor and dates. One in a second registry is a related record."""
     if registries_agree(one.registry_numbers, other.registry_numbers):
         return Verdict.CERTAIN
-    is_alike = one.title_words and other.title_words and _likeness(one, other) >= Likeness.EXTENDED
+    is_alike = one.title_words and other.title_words and _likeness(one, other) >= TitleLikeness.EXTENDED
     return Verdict.RELATED if is_alike else Verdict.DIFFERENT
 
 
@@ -173,14 +173,19 @@ def _has_two_dois(one: Citation, other: Citation, titles: _Titles, facts: Eviden
     two_registrants = links.doi is False and one.doi.partition("/")[0] != other.doi.partition("/")[0]
     one_article = facts.authors and facts.volume and facts.journal and facts.whole_range and facts.own_page
     same_kind = one.version is other.version and links.pmid is None
-    return bool(two_registrants and one_article and same_kind and titles.likeness is Likeness.SAME)
+    return bool(two_registrants and one_article and same_kind and titles.likeness is TitleLikeness.SAME)
 
 
 def _is_translation(one: Citation, other: Citation, titles: _Titles, facts: Evidence, links: _Links) -> bool:
     """The titles cannot be compared, so the authors and the place must leave room for no second paper."""
     two_languages = titles.in_two_languages
     marked = is_marked_translated(one.title) or is_marked_translated(other.title)
-    if not (two_languages or marked) or titles.likeness is Likeness.SIBLING or facts.other_place or facts.supplements:
+    if (
+        not (two_languages or marked)
+        or titles.likeness is TitleLikeness.SIBLING
+        or facts.other_place
+        or facts.supplements
+    ):
         return False
     if facts.authors is False or (facts.abstract is False and not two_languages and not facts.whole_range):
         return False
@@ -188,7 +193,7 @@ def _is_translation(one: Citation, other: Citation, titles: _Titles, facts: Evid
         return bool(facts.same_article and facts.whole_range and facts.journal)
     if facts.both_brief and not (marked and facts.same_team):
         return False
-    if facts.same_article or (links.doi and Version.MEETING_ABSTRACT not in (one.version, other.version)):
+    if facts.same_article or (links.doi and PublicationKind.MEETING_ABSTRACT not in (one.version, other.version)):
         return True
     return facts.same_issue and facts.same_team and bool(facts.abstract or (facts.whole_range and two_languages))
 
@@ -197,9 +202,9 @@ def _are_versions(one: Citation, other: Citation, facts: Evidence, links: _Links
     """Databases label versions unevenly, so a label on one side yields to a shared page or id."""
     if one.version is other.version:
         return False
-    if Version.REGISTRATION in (one.version, other.version):
-        return any(it.is_published or it.doi for it in (one, other) if it.version is not Version.REGISTRATION)
-    if Version.ERRATUM in (one.version, other.version) and one.title != other.title:
+    if PublicationKind.REGISTRATION in (one.version, other.version):
+        return any(it.is_published or it.doi for it in (one, other) if it.version is not PublicationKind.REGISTRATION)
+    if PublicationKind.ERRATUM in (one.version, other.version) and one.title != other.title:
         return not (facts.same_place and facts.both_brief and one.title_words == other.title_words)
     return not (facts.same_place or links.id or links.doi)
 
@@ -217,11 +222,13 @@ def _judge_untitled(links: _Links, facts: Evidence, both_have_text: bool) -> Ver
     return Verdict.DOUBTFUL if links.id or facts.abstract or facts.same_place else Verdict.UNKNOWN
 
 
-def _judge_one_work(alike: Likeness, facts: Evidence, links: _Links) -> Verdict:
+def _judge_one_work(alike: TitleLikeness, facts: Evidence, links: _Links) -> Verdict:
     """Such an id names one paper even if its title was translated or revised, but exports do attach the wrong one."""
-    if alike >= Likeness.MISSPELT:
+    if alike >= TitleLikeness.MISSPELT:
         return Verdict.CERTAIN
-    revised = alike >= Likeness.EXTENDED or (alike > Likeness.DIFFERENT and facts.authors is not False and links.work)
+    revised = alike >= TitleLikeness.EXTENDED or (
+        alike > TitleLikeness.DIFFERENT and facts.authors is not False and links.work
+    )
     borne_out = revised or facts.abstract or (facts.authors and (links.work or not facts.other_place))
     return Verdict.CERTAIN if borne_out and not links.clash else Verdict.DOUBTFUL
 
@@ -229,7 +236,7 @@ def _judge_one_work(alike: Likeness, facts: Evidence, links: _Links) -> Verdict:
 def _judge_linked(titles: _Titles, facts: Evidence, links: _Links) -> Verdict:
     """Row numbers return in every file, and a whole supplement or page of letters can share a DOI."""
     opposed = facts.authors is False or facts.other_place
-    if titles.likeness is Likeness.SAME:
+    if titles.likeness is TitleLikeness.SAME:
         if titles.length < _DISTINCTIVE_WORDS:
             if links.doi and facts.authors and not titles.name_no_subject:
                 return Verdict.CERTAIN
@@ -238,12 +245,12 @@ def _judge_linked(titles: _Titles, facts: Evidence, links: _Links) -> Verdict:
             return Verdict.DOUBTFUL
         other_issue = facts.volume is False or (facts.issue is False and not facts.same_place)
         return Verdict.CERTAIN if links.doi or not other_issue else Verdict.DIFFERENT
-    if opposed or titles.likeness is Likeness.SIBLING:
+    if opposed or titles.likeness is TitleLikeness.SIBLING:
         return Verdict.DIFFERENT
-    if titles.likeness is Likeness.EXTENDED:
+    if titles.likeness is TitleLikeness.EXTENDED:
         return Verdict.DOUBTFUL if facts.abstract is False else Verdict.LIKELY
     is_one_article = links.doi and facts.authors and facts.full_length and not facts.supplements
-    if titles.likeness is Likeness.DIFFERENT:
+    if titles.likeness is TitleLikeness.DIFFERENT:
         return Verdict.LIKELY if is_one_article and facts.abstract else Verdict.DIFFERENT
     if is_one_article and facts.abstract is not False:
         return Verdict.LIKELY
@@ -251,7 +258,7 @@ def _judge_linked(titles: _Titles, facts: Evidence, links: _Links) -> Verdict:
 
 
 def _judge_by_content(titles: _Titles, facts: Evidence) -> Verdict:
-    if titles.likeness < Likeness.EXTENDED:
+    if titles.likeness < TitleLikeness.EXTENDED:
         return _judge_retitled(titles, facts)
     if titles.length < _DISTINCTIVE_WORDS or titles.name_no_subject:
         return _judge_short(titles, facts)
@@ -263,7 +270,9 @@ def _judge_by_content(titles: _Titles, facts: Evidence) -> Verdict:
         return _judge_elsewhere(titles, facts)
     if facts.same_place:
         return (
-            Verdict.PLACED if facts.authors and facts.own_page and titles.likeness is Likeness.SAME else Verdict.LIKELY
+            Verdict.PLACED
+            if facts.authors and facts.own_page and titles.likeness is TitleLikeness.SAME
+            else Verdict.LIKELY
         )
     return Verdict.LIKELY if _is_borne_out(titles, facts) else Verdict.DOUBTFUL
 
@@ -283,7 +292,7 @@ def _is_misplaced(titles: _Titles, facts: Evidence) -> bool:
         return False
     if facts.own_page and facts.whole_range:
         return facts.year is not False or bool(facts.journal and facts.volume is not False)
-    if titles.likeness is not Likeness.SAME or not facts.year:
+    if titles.likeness is not TitleLikeness.SAME or not facts.year:
         return False
     if facts.own_page:
         return bool(facts.journal)
@@ -302,7 +311,7 @@ def _is_borne_out(titles: _Titles, facts: Evidence) -> bool:
         return False
     if facts.authors and not (facts.same_team or facts.year or facts.journal or facts.volume):
         return False  # a group takes one title to several meetings
-    if titles.likeness is Likeness.EXTENDED:
+    if titles.likeness is TitleLikeness.EXTENDED:
         by_journal = facts.journal and titles.length >= _UNMISTAKABLE_WORDS  # else it may name a series
         by_abstract = facts.abstract and (facts.same_team or facts.journal)
         placed = facts.same_issue or (facts.year and (facts.volume or by_journal or by_abstract))
@@ -318,14 +327,14 @@ def _judge_short(titles: _Titles, facts: Evidence) -> Verdict:
     """A title such as "Editorial" or "Drug update" returns in every issue, by the same author."""
     if facts.authors is False or facts.other_place or facts.issue is False:
         return Verdict.DIFFERENT
-    is_telling = titles.likeness is Likeness.SAME and not titles.name_no_subject
+    is_telling = titles.likeness is TitleLikeness.SAME and not titles.name_no_subject
     on_one_page = facts.same_place and (facts.own_page or facts.volume)
     if on_one_page and (facts.authors or (facts.journal and (facts.whole_range or is_telling))):
         return Verdict.LIKELY
     in_one_place = facts.same_issue or (facts.year and facts.same_large_team and not facts.supplements)
     if is_telling and facts.authors and in_one_place and facts.abstract is not False:
         return Verdict.LIKELY
-    if titles.likeness is Likeness.SAME and facts.abstract and (facts.year or (facts.authors and is_telling)):
+    if titles.likeness is TitleLikeness.SAME and facts.abstract and (facts.year or (facts.authors and is_telling)):
         return Verdict.LIKELY
     return Verdict.DOUBTFUL if facts.authors and facts.year else Verdict.UNKNOWN
 
@@ -334,10 +343,10 @@ def _judge_retitled(titles: _Titles, facts: Evidence) -> Verdict:
     """A reworded title leaves only the authors and the place."""
     if not facts.authors or facts.other_place or facts.issue is False:
         return Verdict.DIFFERENT
-    reworded = titles.likeness is Likeness.SIMILAR and not facts.both_brief
-    replaced = titles.likeness is Likeness.DIFFERENT and facts.journal and facts.whole_range
+    reworded = titles.likeness is TitleLikeness.SIMILAR and not facts.both_brief
+    replaced = titles.likeness is TitleLikeness.DIFFERENT and facts.journal and facts.whole_range
     if (reworded or replaced) and (facts.same_article or (facts.same_place and facts.abstract)):
         return Verdict.LIKELY
-    is_close = titles.likeness is Likeness.SIMILAR or (facts.whole_range and facts.own_page)
+    is_close = titles.likeness is TitleLikeness.SIMILAR or (facts.whole_range and facts.own_page)
     may_be_translated = facts.same_issue and facts.same_team and titles.in_two_languages
     return Verdict.DOUBTFUL if is_close or may_be_translated else Verdict.DIFFERENT

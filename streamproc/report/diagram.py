@@ -22,7 +22,7 @@ _LONGEST_LABEL = 100
 Point = tuple[float, float]
 
 
-class Text(NamedTuple):
+class TextBlock(NamedTuple):
     x: float
     y: float
     rows: list[str]
@@ -33,7 +33,7 @@ class Shape(NamedTuple):
     y: float
     width: float
     height: float
-    texts: list[Text]
+    texts: list[TextBlock]
     style: Literal["box", "heading", "main heading", "band"] = "box"
 
     @property
@@ -70,13 +70,13 @@ class Diagram:
         height = max(_height(box, width), least_height)
         top, texts = y + (height - _height(box, width)) / 2 + _PADDING + FONT_SIZE, []
         for line in box:
-            texts.append(Text(x + _PADDING + _INDENT * line.level, top, _rows(line, width)))
+            texts.append(TextBlock(x + _PADDING + _INDENT * line.level, top, _rows(line, width)))
             top += LINE * len(texts[-1].rows)
         self.shapes.append(Shape(x, y, width, height, texts))
         return self.shapes[-1]
 
     def add_label(self, words: str, shape: Shape) -> None:
-        self.shapes.append(shape._replace(texts=[Text(shape.centre, shape.middle + FONT_SIZE / 3, [words])]))
+        self.shapes.append(shape._replace(texts=[TextBlock(shape.centre, shape.middle + FONT_SIZE / 3, [words])]))
 
     def join(self, column: Sequence[Shape]) -> None:
         self.arrows += [[(upper.centre, upper.bottom), (lower.centre, lower.y)] for upper, lower in pairwise(column)]

@@ -31,7 +31,7 @@ class Study(NamedTuple):
     """With those of papers that the review does not hold now."""
 
 
-class Suggestion(NamedTuple):
+class StudySuggestion(NamedTuple):
     keys: tuple[str, ...]
     why: str
 
@@ -106,7 +106,9 @@ def leave_study(entry: Entry, item: StudyLeft) -> None:
         entry.put(link.model_copy(update=fields))
 
 
-def suggest(studies: Studies, papers: Mapping[str, Paper], related: Mapping[str, Sequence[str]]) -> list[Suggestion]:
+def suggest(
+    studies: Studies, papers: Mapping[str, Paper], related: Mapping[str, Sequence[str]]
+) -> list[StudySuggestion]:
     """Groups of these papers, by their keys, that seem to report one study and are not yet linked."""
     open_keys = dict.fromkeys(key for key in papers if not any(link.apart for link in studies.links_of(key)))
     by_number: defaultdict[str, list[str]] = defaultdict(list)
@@ -114,8 +116,10 @@ def suggest(studies: Studies, papers: Mapping[str, Paper], related: Mapping[str,
         for number in trial_numbers(papers[key]):
             by_number[number].append(key)
     versions = ([key, *(other for other in related.get(key, ()) if other in open_keys)] for key in open_keys)
-    groups = [Suggestion(tuple(keys), f"They give the registry number {number}.") for number, keys in by_number.items()]
-    groups += (Suggestion(tuple(keys), "They seem to be versions of one paper.") for keys in _joined(versions))
+    groups = [
+        StudySuggestion(tuple(keys), f"They give the registry number {number}.") for number, keys in by_number.items()
+    ]
+    groups += (StudySuggestion(tuple(keys), "They seem to be versions of one paper.") for keys in _joined(versions))
     different = {frozenset(group.keys): group for group in reversed(groups)}
     return [group for group in reversed(different.values()) if len(studies.among(group.keys)) > 1]
 

@@ -15,18 +15,18 @@ from streamproc.web.visit import Visit
 router = APIRouter(prefix="/api")
 
 
-class Offer(BaseModel):
+class NextPaper(BaseModel):
     sheet: ShownPaper | None
     context: PaperContext | None
 
 
 @router.post("/reviews/{review_id}/next")
 @needs("reviewer")
-def next_paper(visit: Visit, review_id: str, task: Task = "screen", phase: Phase = "abstract") -> Offer:
+def next_paper(visit: Visit, review_id: str, task: Task = "screen", phase: Phase = "abstract") -> NextPaper:
     visit.desk.keep_in_order(review_id)
     with visit.access(review_id) as access:
         sheet = access.next(task, phase)
-        return Offer(sheet=sheet, context=access.context(sheet) if sheet else None)
+        return NextPaper(sheet=sheet, context=access.context(sheet) if sheet else None)
 
 
 @router.post("/reviews/{review_id}/votes")

@@ -1,0 +1,11 @@
+import re
+from collections import Counter
+from pathlib import Path
+
+import streamproc
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text(encoding="utf-8") for path in Path(streamproc.__file__).parent.rglob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class ([A-Z]\w*)", source, re.MULTILINE))
+    assert [name for name, uses in names.items() if uses > 1] == []
