@@ -34,7 +34,8 @@ def export_rows(
         votes = (
             [vote for phase in get_args(Phase) for vote in votes_shown(listing, viewer, phase)] if listing.votes else []
         )
-        earlier = [vote for vote in history_shown(listing, viewer) if vote.note and vote not in votes]
+        standing = set(map(id, votes))
+        earlier = [vote for vote in history_shown(listing, viewer) if vote.note and id(vote) not in standing]
         score = listing.score if with_scores and not (has_audit and listing.stage not in FINAL) else None
         columns = {
             "review_id": listing.review_id,

@@ -15,9 +15,9 @@ _IN_WORDS = {"not-retrieved": "not retrieved"}
 
 def latest_replaceable(listing: Listing, reviewer: str, phase: Phase) -> CastVote | None:
     """The last to arrive of the votes that this reviewer's next one could replace: their own, and last words."""
-    shown = history_shown(listing, reviewer)
+    shown = set(map(id, history_shown(listing, reviewer)))
     votes = (vote for vote in reversed(votes_of(listing, phase)) if vote.reviewer == reviewer or vote.settles)
-    return next((vote for vote in votes if vote in shown), None)
+    return next((vote for vote in votes if id(vote) in shown), None)
 
 
 def id_after(after: str, key: str, vote: Vote) -> str:
