@@ -26,7 +26,7 @@ from streamproc.identity.clusters import Deduplicator
 from streamproc.imports.ingest import as_paper
 from streamproc.imports.labels import Clashes, completed, labelled_items
 from streamproc.imports.receipts import REMEMBERED, InputFile, Receipt
-from streamproc.review.records import RecordName, holds_the_same, record_hash, sample_of
+from streamproc.review.records import RecordName, holds_the_same, record_hash, sample_of, was_logged_as
 from streamproc.review.stages import staged
 from streamproc.runners.runner import Runner
 from streamproc.stages.records import is_bare_notice
@@ -80,6 +80,10 @@ class ReadFile:
     undecided: IO[bytes] = field(default_factory=partial(SpooledTemporaryFile, _IN_MEMORY_BYTES))
     """A line for each paper to screen: its record's name, a space, and the paper."""
     upload: str = ""
+    listed_from: Counter[str] = field(default_factory=Counter)
+    """For how many of its records each source has brought the paper already."""
+    listed: int = 0
+    """How many of its records are of papers that the review has."""
 
     def papers(self, review_id: str) -> Iterator[Message]:
         with self.undecided as lines:
@@ -114,6 +118,9 @@ class OwnFileReader:
                 hashes[hashed := record_hash(paper)] += 1
                 record = f"{hashed:x}.{hashes[hashed]}"
                 cluster, listing = self._count(own, paper, read.receipt)
+                if listing:
+                    read.listed += 1
+                    read.listed_from.update({copy.source for copy in listing.copies})
                 if own.replaces and listing and _stays_in_place(listing, paper, own.replaces):
                     carried[record] = None if votes else paper
                 if not votes:
@@ -180,7 +187,7 @@ class OwnFileReader:
         receipt = read.receipt
         labels = sorted(row.record + vote.id for row in rows for vote in row.votes)
         read.upload = digest(str(sorted(hashes.items())), *labels)[:_ID_LETTERS]
-        earlier = None if own.feed else self._earlier_source(own, read.upload, hashes)
+        earlier = None if own.feed else self._earlier_source(own, read, hashes)
         receipt.source_id = own.feed or (earlier.id if earlier else self._free_id(own, read.upload))
         source = Source(
             review_id=self._review_id,
@@ -223,16 +230,20 @@ class OwnFileReader:
         read.carried += (one for one in read.decided if one.record in names)
         read.decided = [one for one in read.decided if one.record not in names]
 
-    def _earlier_source(self, own: OwnFile, upload: str, hashes: Counter[int]) -> Source | None:
+    def _earlier_source(self, own: OwnFile, read: ReadFile, hashes: Counter[int]) -> Source | None:
         """One that was removed, or is being replaced, is this file again only if it was exactly this file."""
         for source in reversed(self._sources):
             same_database = own.search.database.casefold() in ("", source.search.database.casefold())
             if source.kind != "file" or source.holds != own.holds or not same_database:
                 continue
             if source.removed or source.id == own.replaces:
-                if source.uploads == (upload,):
+                if source.uploads == (read.upload,):
                     return source
-            elif upload in source.uploads or holds_the_same(source, hashes):
+            elif (
+                read.upload in source.uploads
+                or holds_the_same(source, hashes)
+                or was_logged_as(source, own.file.name, hashes.total(), read.listed, read.listed_from[source.id])
+            ):
                 return source
         return None
 

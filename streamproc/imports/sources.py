@@ -144,7 +144,7 @@ def list_sources(store: Store, review: ReviewState) -> list[Source]:
         if source.id not in (STREAM, PROGRAM, OTHER) or source.removed:
             shown.append(source)
     listings = list(ledgers.listings_from(review.id, (STREAM, PROGRAM, OTHER)))
-    for one in count(review, listings, sources, ledgers.arrivals()).by_source(sources[-3:]):
+    for one in count(review, listings, sources, ledgers.shared_stream(review.id)).by_source(sources[-3:]):
         receipt = SourceReceipt(new=one.new + one.previous, seen_before=one.records - one.new, decisions=one.previous)
         shown.append(one.source.model_copy(update={"receipt": receipt}))
     return shown

@@ -36,7 +36,7 @@ _FATES = {
 
 def counts_of(ledgers: Ledgers, review: ReviewState) -> Counts:
     listings, studies = list(ledgers.listings(review.id)), ledgers.studies(review.id)
-    return count(review, listings, ledgers.sources(review), ledgers.arrivals(), studies=studies)
+    return count(review, listings, ledgers.sources(review), ledgers.shared_stream(review.id), studies=studies)
 
 
 class Drafting:
@@ -50,7 +50,7 @@ class Drafting:
         self._sources = self._ledgers.sources(review)
         self._methods = self._ledgers.methods(review.id)
         self._studies = self._ledgers.studies(review.id)
-        self._arrived = self._ledgers.arrivals()
+        self._stream = self._ledgers.shared_stream(review.id)
         self._references = References(self._ledgers, self._listings, self._studies)
 
     def report(self, number: int | None, reason: str = "") -> Report:
@@ -97,7 +97,7 @@ class Drafting:
 
     def _part(self, start: Position | None) -> ReportPart:
         review, since = self._review, start.time if start else None
-        counts = count(review, list(self._listings.values()), self._sources, self._arrived, start, self._studies)
+        counts = count(review, list(self._listings.values()), self._sources, self._stream, start, self._studies)
         sources = counts.of_each(self._sources)
         logged = [one for one in sources if one.records or one.previous or _was_searched(one, since)]
         stopped = [batch for batch in self._batches if batch.stop and (since is None or batch.stop.time > since)]

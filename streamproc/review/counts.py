@@ -13,7 +13,7 @@ from streamproc.events.source import STREAM, Source
 from streamproc.review.inclusion import Inclusion, StudyCount, compare
 from streamproc.review.position import Outcome, Position, outcome_of, until
 from streamproc.review.stages import FINAL, counted_copies
-from streamproc.review.stream import count_unlisted
+from streamproc.review.stream import SharedStream, count_unlisted
 from streamproc.review.studies import Studies
 from streamproc.review.votes import reason_for
 
@@ -55,7 +55,7 @@ class Counts:
     previous_papers: list[CountedPaper] = field(default_factory=list)
     """Those that arrived already decided. They are in no other count."""
     unlisted: int = 0
-    """Papers of the shared stream that the review was never sent."""
+    """Papers of the shared stream that the review was never sent, and has from no other source."""
 
     def of_sources(self, source_ids: Collection[str]) -> "Counts":
         """The part that these sources brought. A paper belongs to the source that brought it first."""
@@ -207,7 +207,7 @@ def count(
     review: ReviewState,
     listings: Sequence[Listing],
     sources: Iterable[Source],
-    arrived: Sequence[Arrived],
+    stream: SharedStream,
     start: Position | None = None,
     studies: Studies | None = None,
 ) -> Counts:
@@ -230,8 +230,10 @@ def count(
             (counts.previous_papers if listing.previous else counts.counted).append(paper)
     for source in sources:
         if source.id == STREAM and not source.removed:
-            counts.unlisted = _unlisted(review, listings, arrived, start)
-            counts.records[STREAM] += counts.unlisted
+            sent = [copy.record for listing in listings for copy in listing.copies if copy.source == STREAM]
+            if unsent := _arrived_besides(sent, review, stream.arrived, start):
+                counts.records[STREAM] += unsent
+                counts.unlisted = min(unsent, _arrived_besides([*sent, *stream.held()], review, stream.arrived, start))
         elif not source.removed and (start.time is None or source.added > start.time):
             counts.records[source.id] += source.untraced
     return counts
@@ -257,8 +259,7 @@ def _identifying(copies: Sequence[Copy], previous: bool) -> Iterator[Copy]:
     return (copy for copy in copies if copy.role == "found" or (not previous and copy.source == copies[0].source))
 
 
-def _unlisted(review: ReviewState, listings: Iterable[Listing], arrived: Sequence[Arrived], start: Position) -> int:
-    listed = [copy.record for listing in listings for copy in listing.copies if copy.source == STREAM]
+def _arrived_besides(listed: Sequence[str], review: ReviewState, arrived: Sequence[Arrived], start: Position) -> int:
     earlier = until(review.followed, start.time) if start.time and start.followed is None else start.followed
     before = count_unlisted(arrived, earlier, listed) if earlier else 0
     return max(count_unlisted(arrived, review.followed, listed) - before, 0)

@@ -60,4 +60,19 @@ def holds_the_same(earlier: Source, hashes: Collection[int]) -> bool:
     mended = earlier.receipt.unreadable * len(new) / len(set(hashes))
     size = max(len(new), len(old))
     differing = max(len(old - new), len(new - old) - mended)
-    return bool(new & old) and differing <= max(_MAY_DIFFER * size, size >= _ENOUGH_FOR_ONE_TO_DIFFER)
+    return bool(new & old) and _is_few(differing, size)
+
+
+def was_logged_as(earlier: Source, name: str, records: int, listed: int, from_it: int) -> bool:
+    """Whether a file is this source of format 1 again. That format kept no hashes of a file's records.
+
+    Of the file's `records`, the review has `listed`, and `from_it` have a copy from that source.
+    """
+    logged = earlier.receipt
+    differing = max(abs(logged.readable - listed), records - listed - logged.unreadable)
+    is_traced = 2 * from_it > logged.new if logged.new else name == earlier.name
+    return not earlier.uploads and is_traced and _is_few(differing, records)
+
+
+def _is_few(differing: float, size: int) -> bool:
+    return differing <= max(_MAY_DIFFER * size, size >= _ENOUGH_FOR_ONE_TO_DIFFER)

@@ -15,6 +15,9 @@ from streamproc.review.stages import counted_copies
 from streamproc.review.team import name_now
 from streamproc.review.votes import after_parting, standing
 
+GUESSED = "guessed "
+"""How a copy's `record` starts if the upgrade from format 1 could only guess at its source."""
+
 _STANDING_SOURCES: dict[str, tuple[SourceKind, str]] = {
     STREAM: ("stream", "The shared stream"),
     PROGRAM: ("program", "Programs"),
@@ -52,6 +55,8 @@ def add_source(entry: Entry, item: SourceAdded) -> None:
     new = item.source
     earlier = entry.source(new.review_id, new.id)
     entry.put(_extended(earlier, new) if earlier else new)
+    if earlier and new.uploads and not earlier.uploads:
+        _drop_guesses(entry, earlier)
 
 
 def change_source(entry: Entry, item: SourceChanged) -> None:
@@ -120,6 +125,16 @@ def _extended(earlier: Source, new: Source) -> Source:
         "untraced": 0,
     }
     return earlier.model_copy(update=fields)
+
+
+def _drop_guesses(entry: Entry, source: Source) -> None:
+    """A file of format 1 has come again, and its own records will show which papers it holds."""
+    unclaimed = {"source": OTHER, "role": "detail", "record": ""}
+    for listing in entry.listings(source.review_id):
+        first, *later = listing.copies
+        if guesses := [copy for copy in later if copy.source == source.id and copy.record.startswith(GUESSED)]:
+            copies = (first, *(copy.model_copy(update=unclaimed) if copy in guesses else copy for copy in later))
+            entry.write(listing.model_copy(update={"copies": copies}), listing)
 
 
 def _remove(entry: Entry, source: Source, by: str) -> None:

@@ -4,8 +4,9 @@ Each arrival is kept as two hashes of eight bytes: of the paper's DOI, if it has
 """
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 from streamproc.events.inbox import Arrived
 from streamproc.events.paper import Paper, letters_of
@@ -16,6 +17,14 @@ _NO_DOI = bytes(8)
 _DOI_TITLE_LETTERS = 12  # a supplement's abstracts share one DOI
 _SHORT_TITLE_LETTERS = 30
 _PAPERS_AN_ITEM = 10_000
+
+
+class SharedStream(NamedTuple):
+    """What one review's counts need to know of the stream."""
+
+    arrived: Sequence[Arrived]
+    held: Callable[[], Sequence[str]]
+    """Gives the names, in hexadecimal, of the review's copies from other sources. It reads them all."""
 
 
 def stream_name(paper: Paper) -> bytes:

@@ -8,14 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import cached_property
 
-from streamproc.events.entries import CastVote, Listing, ReviewState
+from streamproc.events.entries import CastVote, Copy, Listing, ReviewState
 from streamproc.events.inbox import LoggedSearch, Upgraded
 from streamproc.events.source import OTHER, STREAM, Holding, Source, SourceReceipt
 from streamproc.events.wire import STORAGE_VERSION, digest
 from streamproc.review.entry import Entry
 from streamproc.review.method import set_method
 from streamproc.review.records import record_hash, sample_of
+from streamproc.review.sources import GUESSED
 from streamproc.review.stream import stream_name
 from streamproc.review.team import votes_needed
 
@@ -28,10 +30,17 @@ class _Line:
     search: LoggedSearch
     id: str
     listings: list[Listing] = field(default_factory=list)
+    traced: int = 0
+    """How many later copies of papers are taken to be its duplicates."""
 
     @property
     def room(self) -> int:
         return self.search.new - len(self.listings)
+
+    @cached_property
+    def duplicates(self) -> int:
+        """Once the papers are shared out. A file of decisions is no search, and has none."""
+        return 0 if any(one.route == "history" for one in self.listings) else self.search.seen_before + self.room
 
     @property
     def may_be_full(self) -> bool:
@@ -55,6 +64,8 @@ def upgrade(entry: Entry, item: Upgraded) -> None:
     lines = [_Line(one, digest(review.id, str(n), one.source)[:8]) for n, one in enumerate(item.searches)]
     lines.sort(key=lambda line: line.search.time)
     line_of = _share_out(listings, lines)
+    searched_first = sorted(listings, key=lambda one: one.route != "search")
+    copies = {one.key: tuple(_copies(entry, one, line_of.get(one.key), lines)) for one in searched_first}
     for line in lines:
         entry.put(_source(entry, review, line))
     for stop in item.stops:
@@ -66,7 +77,7 @@ def upgrade(entry: Entry, item: Upgraded) -> None:
             if vote.source.startswith("labels-"):
                 later_imports[vote.source].append(vote)
         fields = {
-            "copies": tuple(_copies(entry, listing, line_of.get(listing.key), lines)),
+            "copies": copies[listing.key],
             "votes": votes,
             "set_aside": not votes and any(stop.first <= listing.added <= stop.last for stop in item.stops),
         }
@@ -129,11 +140,11 @@ def _source(entry: Entry, review: ReviewState, line: _Line) -> Source:
             new=search.new, seen_before=search.seen_before, unreadable=search.unreadable, decisions=len(decided)
         ),
         sample=sample_of(record_hash(entry.paper(listing.copies[0].text)) for listing in line.listings),
-        untraced=0 if decided else search.seen_before + line.room,
+        untraced=line.duplicates - line.traced,
     )
 
 
-def _copies(entry: Entry, listing: Listing, line: _Line | None, lines: Sequence[_Line]) -> Iterator[object]:
+def _copies(entry: Entry, listing: Listing, line: _Line | None, lines: Sequence[_Line]) -> Iterator[Copy]:
     first, *others = listing.copies
     if first.source == STREAM:
         yield first.model_copy(update={"record": stream_name(entry.paper(first.text)).hex()})
@@ -141,7 +152,22 @@ def _copies(entry: Entry, listing: Listing, line: _Line | None, lines: Sequence[
         yield first.model_copy(update={"source": line.id}) if line else first
     # If a later file may have brought them, they must keep the paper in the review when its first source is removed.
     may_be_later = line and any(one.search.seen_before for one in lines if one.search.time > line.search.time)
-    yield from (copy.model_copy(update={"role": "listed"}) if may_be_later else copy for copy in others)
+    for copy in others:
+        if bringer := _likeliest_to_have_brought(lines, line):
+            bringer.traced += 1
+            yield copy.model_copy(update={"source": bringer.id, "role": "found", "record": GUESSED + copy.text})
+        else:
+            yield copy.model_copy(update={"role": "listed"}) if may_be_later else copy
+
+
+def _likeliest_to_have_brought(lines: Sequence[_Line], first: _Line | None) -> _Line | None:
+    """Of a paper's later copy, which must count as a search's duplicate if an unmerge is to make one fewer."""
+    candidates = (line for line in lines if line.traced < line.duplicates)
+    return max(
+        candidates,
+        key=lambda line: (not first or first.search.time <= line.search.time, line.duplicates - line.traced),
+        default=None,
+    )
 
 
 def _votes(review: ReviewState, listing: Listing, line: _Line | None) -> Iterator[CastVote]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import chain, starmap
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from streamproc.review.living import MonthTally
 from streamproc.review.notices import standing_notices
 from streamproc.review.sources import standing_source
 from streamproc.review.stages import StageCounts, is_kept
+from streamproc.review.stream import SharedStream, stream_name
 from streamproc.review.studies import Studies, find_studies
 from streamproc.review.summary import PaperSummary
 from streamproc.store.database import Database
@@ -218,6 +220,16 @@ class Ledgers:
 
     def arrivals(self) -> list[Arrived]:
         return [decode(Arrived, body) for (body,) in self._db.execute("SELECT body FROM arrivals")]
+
+    def shared_stream(self, review_id: str) -> SharedStream:
+        @cache
+        def held() -> list[str]:
+            query = """SELECT texts.body FROM listings, json_each(CAST(listings.body AS TEXT), '$.copies') AS copy
+                JOIN texts ON digest = json_extract(copy.value, '$.text')
+                WHERE review = ? AND json_extract(copy.value, '$.source') != ?"""
+            return [stream_name(decode(Paper, body)).hex() for (body,) in self._db.execute(query, (review_id, STREAM))]
+
+        return SharedStream(self.arrivals(), held)
 
     def waiting(self) -> list[Waiting]:
         """Records of a removed source wait for nobody, and are left out."""

@@ -260,3 +260,13 @@ def test_a_deleted_review_leaves_nothing_to_one_of_the_same_name(site):
     with site.runner() as runner:
         runner.catch_up()
         assert "secret" not in "".join(runner.store.db._connection.iterdump())
+
+
+def test_a_paper_of_the_stream_that_the_review_has_is_a_duplicate_whatever_it_scores(laptop):
+    laptop.run("review", "add", "r", "--decisions", FALLS)
+    add(laptop, (papers := filler(9))[:4])
+    laptop.run("ingest", laptop.file(papers))
+    counts = laptop.counts("r")
+    assert (counts["identified"], counts["duplicates"], counts["filtered"]) == (13, 4, 5)
+    stream = laptop.rows("source", "list", "r")[-1]
+    assert (stream["new"], stream["seen_before"]) == (5, 4)
