@@ -8,7 +8,7 @@ from streamproc.events.plan import LivingPlan, PlanChanged
 from streamproc.events.wire import InvalidEventError, validate
 from streamproc.operations.waiting import await_arrival
 from streamproc.report.versions import last_includes
-from streamproc.review.inclusion import compare
+from streamproc.review.inclusion import StudyCount, compare
 from streamproc.review.living import Month, Republishing, ScheduledSearch, months, republishing, schedule
 from streamproc.runners.runner import Runner
 from streamproc.store.feeds import feed_health
@@ -19,21 +19,25 @@ class LivingStatus(NamedTuple):
     months: list[Month]
     searches: list[ScheduledSearch]
     republishing: Republishing
-    studies: int
-    """All that are included now."""
+    included: StudyCount
+    """Without studies that are ongoing or await classification."""
+    has_studies_apart: bool
+    """Whether those hold papers that have been voted in."""
 
 
 def living_status(runner: Runner, review_id: str) -> LivingStatus:
     store, ledgers, now = runner.store, runner.store.ledgers, runner.clock()
     review, start = ledgers.review(review_id), last_includes(store, review_id)
-    inclusion = compare(review, ledgers.includes(review.id, start.stages), ledgers.studies(review.id), start)
+    listings = list(ledgers.includes(review.id, start.stages))
+    inclusion = compare(review, listings, ledgers.studies(review.id), start)
     feeds = (health for health in feed_health(store, now) if health.feed.review_id == review.id)
     return LivingStatus(
         review.plan,
         months(review, ledgers.month_tallies(review.id), ledgers.arrivals() if review.followed else (), now),
         schedule(review.plan, ledgers.sources(review), feeds),
         republishing(review.plan, start.time or review.created, inclusion.new.studies, now),
-        inclusion.total.studies,
+        inclusion.total,
+        inclusion.total.reports < sum(listing.stage == "included" for listing in listings),
     )
 
 

@@ -43,7 +43,8 @@ class Progress(NamedTuple):
 
 
 def progress(ledgers: Ledgers, standing: Standing) -> Progress:
-    papers, review = standing.summaries(), standing.review
+    pooled, review = standing.pooled_summaries(), standing.review
+    papers, sizes = [paper for paper, _ in pooled], {paper.key: size for paper, size in pooled}
     full_text = None
     if review.full_text:
         voted_on = standing.listings(
@@ -56,7 +57,7 @@ def progress(ledgers: Ledgers, standing: Standing) -> Progress:
         standing.duties(),
         [*_owed(standing, "abstract"), *_owed(standing, "full-text")],
         agreement_of(papers),
-        batches(papers, review.team, ledgers.stops(review.id)),
+        batches(papers, review.team, ledgers.stops(review.id), sizes),
         full_text,
     )
 

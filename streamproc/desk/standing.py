@@ -67,13 +67,9 @@ class Standing:
         stored = self._store.queues.at_stage(self.review.id, stage) - self._ahead.keys()
         return stored | {key for key, (_, expected) in self._ahead.items() if expected.stage == stage}
 
-    def summaries(self) -> list[PaperSummary]:
-        stored = self._store.ledgers.summaries(self.review.id)
-        return (
-            [summary_of(self._ahead[one.key][1]) if one.key in self._ahead else one for one in stored]
-            if self._ahead
-            else stored
-        )
+    def pooled_summaries(self) -> list[tuple[PaperSummary, int]]:
+        stored = self._store.ledgers.pooled_summaries(self.review.id, list(self._ahead))
+        return [(summary_of(self._ahead[one.key][1]) if one.key in self._ahead else one, n) for one, n in stored]
 
     def second_votes_owed(self, reviewer: str, phase: Phase = "abstract") -> int:
         """How many papers hold a vote that is hidden from this reviewer."""

@@ -15,7 +15,7 @@ _BAND = 28
 _PREVIOUS_WIDTH, _WIDTH = 170, 236
 _PADDING, _INDENT = 9, 12
 _GAP, _STACKED = 28, 8
-_HEADING = 42
+_HEADING, _MARGIN = 42, 4
 _LEAST_HEIGHT = {"identified": 104, "screened": 40, "sought": 40, "assessed": 40}  # the first has room for its band
 _LONGEST_LABEL = 100
 
@@ -60,11 +60,11 @@ class Diagram:
 
     @property
     def width(self) -> float:
-        return max(shape.right for shape in self.shapes) + 1
+        return max(shape.right for shape in self.shapes) + _MARGIN
 
     @property
     def height(self) -> float:
-        return max(shape.bottom for shape in self.shapes) + 1
+        return max(shape.bottom for shape in self.shapes) + _MARGIN
 
     def add_box(self, box: Box, x: float, y: float, width: float = _WIDTH, least_height: float = 0) -> Shape:
         height = max(_height(box, width), least_height)

@@ -59,7 +59,7 @@ class Drafting:
         whole, update = self._part(None), self._part(start) if start else None
         latest = (update or whole).counts
         overview = next(overview for overview in overviews(runner.store) if overview.review.id == review.id)
-        is_blind = whole.counts.stages["abstract", "second_vote"] > 0
+        is_blind = self._is_blind
         feeds = feed_health(runner.store, self._now)
         since = start.time if start else self._first_vote()
         due = republishing(
@@ -86,7 +86,6 @@ class Drafting:
             settings=(overview.card or review).settings,
             card=None if is_blind else overview.card,
             outlook={} if is_blind else overview.outlook_in_words(),
-            measured_recall=_WITHHELD if is_blind else self._recall(whole.counts),
             unprocessed=number is None and (review.importing or any(runner.lag().values())),
         )
 
@@ -108,7 +107,7 @@ class Drafting:
             counts=counts,
             sources=logged,
             flow=flow_of(counts, logged, self._sources, number),
-            methods=methods_text(review, counts, logged, self._methods, stopped, since),
+            methods=methods_text(review, counts, logged, self._methods, stopped, since, self._recall),
         )
 
     @cached_property
@@ -131,10 +130,18 @@ class Drafting:
         times = (vote.time for listing in self._listings.values() for vote in listing.votes if not vote.source)
         return min(times, default=None)
 
-    def _recall(self, whole: Counts) -> str:
+    @cached_property
+    def _is_blind(self) -> bool:
+        return any((one.phase, one.stage) == ("abstract", "second_vote") for one in self._listings.values())
+
+    @cached_property
+    def _recall(self) -> str:
+        if self._is_blind:
+            return _WITHHELD
         review, ledgers = self._review, self._ledgers
         decided = ledgers.scored_and_decided(review.id)
-        return recall_text(measure(decided, review.settings.recall_target, ledgers.only_likely(review)), whole)
+        audited = sum(listing.below == "audit" for listing in self._listings.values())
+        return recall_text(measure(decided, review.settings.recall_target, ledgers.only_likely(review)), audited)
 
     def _turned_down(self, stage: Stage) -> list[TurnedDown]:
         start, references = self._start, self._references

@@ -18,11 +18,10 @@ from streamproc.stages.measuring import in_words
 from streamproc.wording import counted, day, listed_in_words, percent
 
 
-def recall_text(measured: MeasuredRecall | None, counts: Counts) -> str:
-    """`counts` are the whole review's."""
-    audited = sum(paper.listing.below == "audit" for paper in counts.counted)
+def recall_text(measured: MeasuredRecall | None, audited: int) -> str:
+    """`audited` counts the papers of the audit sample, decided or not."""
     sample = f"{counted(audited, 'record')} drawn at random from below the threshold joined the queue. " * bool(audited)
-    if measured is None:
+    if measured is None or not (measured.audited or measured.other_included):  # the estimate would be no measurement
         return f"{sample}The model’s recall has not been measured."
     return f"{sample}We estimated the model’s recall from our decisions. {in_words(measured)}"
 
@@ -34,11 +33,12 @@ def methods_text(
     methods: Sequence[DatedMethod],
     stopped: Sequence[Batch],
     since: datetime | None,
+    recall: str,
 ) -> list[str]:
     """Its paragraphs: on the searches, the filtering, the abstracts and the full texts."""
     paragraphs = (
         chain(_imported(counts), _searching(sources), _other_routes(review, counts)),
-        _filtering(counts, methods, since),
+        _filtering(counts, methods, since, recall),
         _abstracts(counts, stopped, methods, since),
         _full_texts(counts),
     )
@@ -97,7 +97,7 @@ def _records(group: Sequence[SourceCount]) -> str:
     return counted(sum(one.records for one in group), "record")
 
 
-def _filtering(counts: Counts, methods: Sequence[DatedMethod], since: datetime | None) -> Iterator[str]:
+def _filtering(counts: Counts, methods: Sequence[DatedMethod], since: datetime | None, recall: str) -> Iterator[str]:
     if not (counts.filtered or counts.records[STREAM]):
         return
     yield (
@@ -110,6 +110,7 @@ def _filtering(counts: Counts, methods: Sequence[DatedMethod], since: datetime |
         during = f" from {day(period.start)}{f' to {day(period.end)}' if period.end else ''}" if models[1:] else ""
         target = percent(settings.recall_target)
         yield f"The {model_name(settings.model)} model was set to aim for a recall of {target}{during}."
+    yield f"What follows is of the whole review. {recall}" if since else recall
 
 
 def _abstracts(

@@ -96,7 +96,6 @@ class Report:
     settings: ModelSettings
     card: ModelCard | None
     outlook: dict[str, str]
-    measured_recall: str
     unprocessed: bool
     """Whether some papers or decisions were still on their way."""
 

@@ -1,7 +1,7 @@
 """A review's batches, and whether the screening of each may stop. No figure here depends on what a blind vote says."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -62,10 +62,15 @@ class Batch(NamedTuple):
         )
 
 
-def batches(papers: Iterable[PaperSummary], team: Team, stops: Collection[Stop]) -> list[Batch]:
-    """Oldest first."""
+def batches(
+    papers: Iterable[PaperSummary], team: Team, stops: Collection[Stop], sizes: Mapping[str, int] | None = None
+) -> list[Batch]:
+    """Oldest first. An unread paper may stand for several that arrived with it: `sizes` says how many, by its key."""
     in_force = [stop for stop in stops if not stop.resumed]
-    return [_batch(number, arrived, team, in_force) for number, arrived in enumerate(_arrivals(_pool(papers)), 1)]
+    return [
+        _batch(number, arrived, team, in_force, sizes or {})
+        for number, arrived in enumerate(_arrivals(_pool(papers)), 1)
+    ]
 
 
 def _pool(papers: Iterable[PaperSummary]) -> list[PaperSummary]:
@@ -89,7 +94,9 @@ def _arrivals(pool: list[PaperSummary]) -> Iterator[list[PaperSummary]]:
         yield papers
 
 
-def _batch(number: int, papers: list[PaperSummary], team: Team, stops: Collection[Stop]) -> Batch:
+def _batch(
+    number: int, papers: list[PaperSummary], team: Team, stops: Collection[Stop], sizes: Mapping[str, int]
+) -> Batch:
     first, last = (datetime.fromtimestamp(paper.added, UTC) for paper in (papers[0], papers[-1]))
     stop = next((stop for stop in stops if stop.first <= last and first <= stop.last), None)
     stages = [abstract_stage(paper.phase, paper.stage) for paper in papers]
@@ -99,7 +106,8 @@ def _batch(number: int, papers: list[PaperSummary], team: Team, stops: Collectio
         read = sorted(
             (paper.first_read or 0, stage) for paper, stage in zip(papers, stages, strict=True) if stage in DECIDED
         )
+        pool = sum(sizes.get(paper.key, 1) for paper in papers)
         stopping = stopping_test(
-            [stage == "included" for _, stage in read], len(papers), team.stop_recall, team.stop_confidence
+            [stage == "included" for _, stage in read], pool, team.stop_recall, team.stop_confidence
         )
     return Batch(number, first, last, stopping, sum(stage in UNFINISHED for stage in stages), stop)

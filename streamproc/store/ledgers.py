@@ -167,14 +167,30 @@ class Ledgers:
         return (decode(Listing, body) for (body,) in self._db.execute(query, (review_id, as_json(list(others)))))
 
     def month_tallies(self, review_id: str) -> list[MonthTally]:
-        query = """SELECT strftime('%Y-%m', added, 'unixepoch'), route, phase, stage, count(*)
-            FROM listings WHERE review = ? GROUP BY 1, 2, 3, 4"""
+        """A month may have several of one kind, since grouping by day is quicker than naming each paper's month."""
+        query = """SELECT strftime('%Y-%m', min(added), 'unixepoch'), route, phase, stage, count(*)
+            FROM listings WHERE review = ? GROUP BY phase, stage, route, CAST(added / 86400 AS INTEGER)"""
         return list(map(MonthTally._make, self._db.execute(query, (review_id,))))
 
     def summaries(self, review_id: str) -> list[PaperSummary]:
         """In order of arrival."""
         rows = self._db.execute(f"SELECT {_SUMMARY} FROM listings WHERE review = ? ORDER BY id", (review_id,))
         return list(map(PaperSummary._make, rows))
+
+    def pooled_summaries(self, review_id: str, singly: Sequence[str] = ()) -> list[tuple[PaperSummary, int]]:
+        """Each with how many papers it stands for: unread ones that arrived together share one, unless named `singly`.
+
+        Filtered papers are left out. A long queue is mostly unread, so this is much quicker than `summaries`.
+        """
+        unread = "phase = 'abstract' AND stage IN ('unscreened', 'set_aside')"
+        named = "IN (SELECT value FROM json_each(?2))"
+        query = f"""SELECT {_SUMMARY}, 1 FROM listings WHERE id IN (
+                SELECT id FROM listings WHERE review = ?1 AND stage != 'filtered' AND NOT ({unread})
+                UNION SELECT id FROM listings WHERE review = ?1 AND key {named})
+            UNION ALL SELECT {_SUMMARY}, n FROM listings JOIN (
+                SELECT min(id) AS id, count(*) AS n FROM listings WHERE review = ?1 AND {unread} AND key NOT {named}
+                GROUP BY added, is_pooled, coalesce(first_read || key, '')) USING (id)"""
+        return [(PaperSummary._make(row), n) for *row, n in self._db.execute(query, (review_id, as_json(singly)))]
 
     def text_digests(self, review_id: str) -> dict[str, str]:
         """Each paper's `text`, by its key."""

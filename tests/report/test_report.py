@@ -65,6 +65,16 @@ def test_the_machines_filtering_stands_apart_from_peoples_exclusions(falls):
     assert (flow["Records excluded"], flow["Reports of total included studies"]) == (0, review["included"])
 
 
+def test_a_recall_that_rests_on_no_evidence_is_not_given_as_measured(falls):
+    falls.run("ingest", JANUARY, falls.file(filler(60)))
+    falls.run("decide", "falls", next(iter(falls.queue("falls"))), "include")
+    assert "recall has not been measured" in words(falls.run("report", "falls"))
+
+    falls.run("ingest", "--review", "falls", falls.file(filler(1, seed=1)))
+    falls.run("decide", "falls", "x1-0", "include")
+    assert "We estimated the model’s recall" in words(falls.run("report", "falls"))
+
+
 def test_a_reviews_own_search_gives_duplicates_and_nothing_filtered_and_counts_once(falls):
     search = falls.file([*filler(5), b"{broken"])
     for path in (search, search, falls.file([*filler(6), b"{broken"])):

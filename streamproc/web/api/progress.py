@@ -60,7 +60,7 @@ class LivingDetail(BaseModel):
     months: list[dict[str, Any]]
     searches: list[dict[str, Any]]
     republishing: dict[str, Any]
-    studies: int
+    included: dict[str, int]
 
 
 @router.get("/reviews/{review_id}")
@@ -90,7 +90,7 @@ def show_living(visit: Visit, review_id: str) -> LivingDetail:
         months=[month._asdict() for month in status.months],
         searches=[search._asdict() for search in status.searches],
         republishing=status.republishing._asdict(),
-        studies=status.studies,
+        included=status.included._asdict(),
     )
 
 
