@@ -6,8 +6,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
+import docx
 import pytest
-from lxml import html
+from lxml import etree, html
 
 from streamproc.errors import UserError
 from streamproc.events.decision import Decision
@@ -196,6 +197,23 @@ def test_peoples_text_stays_text(laptop):
 
     assert page.findtext(".//h1") == markup
     assert not page.xpath("//script | //b | //link | //*[@src]")
+
+
+def test_peoples_text_stays_text_in_the_other_formats(laptop, tmp_path):
+    text = "=1+1 </svg><b>&amp; \x0b\x01 转倒预防" + "W" * 150
+    laptop.run("review", "add", "r", "--title", text, "--criteria", text, "--full-text")
+    laptop.run(
+        "ingest", "--review", "r", laptop.file([{"id": "a", "title": text}]), "--database", text, "--strategy", text
+    )
+    laptop.run("decide", "r", "a", "include")
+    laptop.run("decide", "r", "a", "exclude", "--phase", "full-text", "--reason", text)
+
+    for ending in ("docx", "svg", "csv"):
+        laptop.run("report", "r", "--output", tmp_path / f"r.{ending}")
+
+    assert "</svg><b>&amp;" in docx.Document(tmp_path / "r.docx").paragraphs[1].text
+    assert "</svg><b>&amp;" in "".join(etree.parse(tmp_path / "r.svg").getroot().itertext())
+    assert "Reports excluded: =1+1 </svg>" in (tmp_path / "r.csv").read_text(encoding="utf-8")
 
 
 def test_a_report_larger_than_a_record_is_frozen_whole(laptop):
