@@ -11,6 +11,7 @@ from itertools import product
 from typing import get_args
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import betabinom
 from sklearn.linear_model import LogisticRegression
 
@@ -33,19 +34,20 @@ LEAST_LEVEL = 0.15
 """Papers below this topic level are hardly ever sent, and unless they are includes are left out."""
 WEAK = 0.1
 """The quantile at which two sets of scores are made to agree: low, yet not so low as to rest on a few odd papers."""
-TARGET, MARGIN = 0.95, 0.006
+TARGET, MARGIN = 0.95, 0.01
 """Recall is fitted to a little more than is promised, since it is a little lower on reviews that were not fitted."""
+NEAR_THRESHOLD = 0.03
 TUNED_MISSES = np.linspace(0.03, 0.07, 9)
 """False recommendations are counted at each of these, since at any one alone a few includes would decide the count."""
 GRID = {
-    "separation_power": (0.5, 0.7, 0.9),
+    "separation_power": (0.5, 0.7, 0.9, 1.1),
     "spread_power": (0.0, 0.25, 0.5),
-    "leniency": (2.0, 2.25, 2.5, 2.75, 3.0, 3.25),
+    "leniency": (2.25, 2.5, 2.75, 3.0, 3.25, 3.5),
     "leniency_per_exclude": (0.1, 0.3),
 }
 DRIFTS = (0.9, 1.0, 1.1, 1.2)
 CONCENTRATIONS = np.geomspace(1, 200, 40)
-_NEUTRAL = Calibration(0, 0, 1, 0, 0, [MISSES.tolist()] * len(SIZES), 1, [10] * len(SIZES), [0] * 4)
+_NEUTRAL = Calibration(0, 0, 1, 0, 0, [MISSES.tolist()] * len(SIZES), 1, 1, [10] * len(SIZES), [0] * 4)
 
 
 @dataclass(frozen=True)
@@ -179,14 +181,14 @@ def _likelihoods(trials: list[Trial], calibration: Calibration) -> Reals:
 
 
 def _with_promised_recall(trials: list[Trial], calibration: Calibration) -> Calibration:
-    """Mixing in a review's own includes moves its threshold, so the last curve is scaled until the whole is right."""
+    """The least caution that does. An include near its threshold counts in part, or one paper would decide the fit."""
     later = [trial.strengths(trial.later, calibration) for trial in trials]
-    for scale in np.arange(1.3, 0.6, -0.01):
-        scaled = calibration._replace(curves=np.vstack([calibration.curves[:-1], scale * calibration.curves[-1]]))
-        recalls = [np.mean(mine >= t.curve(scaled).threshold(TARGET)) for t, mine in zip(trials, later, strict=True)]
-        if np.mean(recalls) >= TARGET + MARGIN:
+    for caution in np.arange(1.2, 0.5, -0.02):
+        tried = calibration._replace(caution=caution)
+        margins = [mine - trial.curve(tried).threshold(TARGET) for trial, mine in zip(trials, later, strict=True)]
+        if np.mean([expit(margin / NEAR_THRESHOLD).mean() for margin in margins]) >= TARGET + MARGIN:
             break
-    return scaled
+    return tried
 
 
 def _chance(trials: list[Trial], calibration: Calibration) -> Reals:

@@ -3,7 +3,7 @@
 `benchmarks/calibrate.py` learns it, and checks it on reviews that it left out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -47,6 +47,11 @@ class Calibration(NamedTuple):
     """How much less that is for each factor of e in the number of excludes: more of them make it more certain."""
     curves: list[list[float]]
     """For each of `SIZES`, the strength below which each of `MISSES` of later includes fell in other reviews."""
+    caution: float
+    """A threshold is also no higher than that at which other reviews missed this part of what the target allows.
+
+    That sends a little more where it is cheap, and makes up for the reviews whose next includes nothing foretold.
+    """
     drift: float
     """What a held-out include's strength is multiplied by, to predict that of a later one."""
     concentrations: list[float]
@@ -79,7 +84,8 @@ class Calibration(NamedTuple):
         usual = np.interp(strengths, curve, MISSES).clip(1e-4)
         own_missed = expit((strengths[:, None] - own) / _BLUR).sum(axis=1)
         missed = _posterior_miss(usual, own_missed, len(own) - own_missed)
-        return RecallCurve(strengths, np.maximum.accumulate(missed), float(shares @ self.concentrations))
+        cautious = usual / (1 + shares[-1] * (self.caution - 1))  # a small review's curve is wide enough as it is
+        return RecallCurve(strengths, np.maximum.accumulate(missed), cautious, float(shares @ self.concentrations))
 
 
 @dataclass(frozen=True)
@@ -88,17 +94,20 @@ class RecallCurve:
 
     strengths: Reals
     missed: Reals
+    cautious: Reals
+    """The share that other reviews missed, over `Calibration.caution`."""
     concentration: float
 
     def threshold(self, target: float) -> float:
-        return float(np.interp(1 - target, self.missed, self.strengths))
+        """The expected recall at it is the target, or more."""
+        return float(np.interp(1 - target, np.maximum(self.missed, self.cautious), self.strengths))
 
     def recall(self, threshold: float) -> float:
         return 1 - float(np.interp(threshold, self.strengths, self.missed).clip(1e-4))
 
     def corrected(self, factor: float) -> "RecallCurve":
         """With the odds of a miss multiplied by `factor`."""
-        return RecallCurve(self.strengths, factor * self.missed / (1 + (factor - 1) * self.missed), self.concentration)
+        return replace(self, missed=factor * self.missed / (1 + (factor - 1) * self.missed))
 
     def interval(self, threshold: float, later_includes: float) -> tuple[float, float]:
         """The shortest interval that holds, with `CONFIDENCE`, the share that is found of so many later includes."""

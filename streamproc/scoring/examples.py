@@ -27,8 +27,9 @@ _ASSUMED_PAPERS = 500
 FADING_LEVELS = (0.6, 0.9)
 """Between these a paper of the stream ceases to count, since it is ever more likely to be one that the review wants."""
 ON_TOPIC_LEVEL = 0.5
-ORDINARY_LEVEL = 0.4
-"""Only papers below this level set the review's scale."""
+ORDINARY_LEVEL = 0.15
+"""Only papers below this level set the review's scale, so that its own search results hardly move that."""
+CLOSE_LEVEL = 0.4
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class Examples:
         sampled, (centroid, closeness) = self.pool.sampled, self.centroid()
         scale = Scale.fit(closeness.includes, closeness.pool[sampled:], closeness.perfect)
         levels = scale.level(closeness.pool)
-        self.close_excludes = int(np.sum(scale.level(self.excludes @ centroid) >= ORDINARY_LEVEL))
+        self.close_excludes = int(np.sum(scale.level(self.excludes @ centroid) >= CLOSE_LEVEL))
         bands = np.searchsorted(LEVELS, levels[:sampled])
         papers = np.bincount(bands, self.counts[:sampled], len(LEVELS) + 1)
         self.counts[:sampled] *= np.minimum(

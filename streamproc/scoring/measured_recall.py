@@ -100,7 +100,7 @@ def _at_least(count: ArrayLike, seen: int, unseen: Reals) -> Reals:
 
 
 def _unseen_includes(belief: Reals, unseen: Reals, seen: int, at_least: int) -> list[int]:
-    """The 5%, 50% and 95% quantiles of the number of the stream's includes that neither passed nor were drawn."""
+    """Of the stream's includes that neither passed nor were drawn: the fewest, the median and the most to expect."""
     if not seen:
         return [at_least] * 3
     counts = at_least + np.unique(np.geomspace(1, 100 * seen + 100, _COUNTS_TRIED).astype(int)) - 1
@@ -109,4 +109,7 @@ def _unseen_includes(belief: Reals, unseen: Reals, seen: int, at_least: int) -> 
     if below[-1] - below[0] < 1e-9:  # so many are known that the rest of the evidence cannot account for them
         return [at_least] * 3
     shares = (below[1:] - below[0]) / (below[-1] - below[0])
-    return [int(counts[min(np.searchsorted(shares, share), len(counts) - 1)]) for share in (0.05, 0.5, 0.95)]
+    low, middle = np.searchsorted(shares, [0.05, 0.5])
+    # Counts are whole, so the interval is the one from `low` that comes nearest to holding nine tenths.
+    high = np.argmin(np.abs(shares - (shares[low - 1] if low else 0) - 0.9))
+    return [int(counts[place]) for place in (low, middle, max(high, middle))]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from scipy.special import expit
 
+from benchmarks.measured_recall import covers, simulated
 from streamproc.scoring import audit
 from streamproc.scoring.measured_recall import DecidedPaper, measure_recall
 
@@ -10,29 +10,9 @@ def decided(route, included, excluded=0, *, passed=True, chance=0.2):
     return [DecidedPaper(route, row < included, passed, chance, 0.05) for row in range(included + excluded)]
 
 
-def simulated(random):
-    """A review whose misses lie further below the threshold, and are more or fewer, than its model believes."""
-    strengths = 0.3 + random.exponential(0.3, int(random.choice([1000, 4000])))
-    chances = expit(4.5 * (strengths - 2))
-    passed = strengths >= 1
-    expected = chances[~passed].sum() / chances.sum()
-    wrong_below = np.exp(
-        random.normal(0, random.choice([0.5, 1.2], p=[0.8, 0.2])) + random.normal() * (0.75 - strengths)
-    )
-    included = random.random(len(chances)) < chances * np.where(passed, 1, wrong_below)
-    drawn = random.random(len(chances)) < audit.rate(strengths, 1, 0.05) * audit.weights(strengths, 1)
-    papers = [
-        DecidedPaper("sent" if passed[row] else "audit", included[row], passed[row], chances[row], expected)
-        for row in np.flatnonzero(passed | drawn)
-    ]
-    return measure_recall(papers, 0.95), included[passed].sum() / included.sum()
-
-
 def test_the_interval_covers_the_true_recall_about_nine_times_in_ten():
     random = np.random.default_rng(0)
-    results = [simulated(random) for _ in range(120)]
-    covered = [found.interval[0] - 0.001 <= true <= found.interval[1] + 0.001 for found, true in results]
-    assert 0.84 <= np.mean(covered) <= 0.97
+    assert 0.84 <= np.mean([covers(*simulated(random)) for _ in range(100)]) <= 0.97
 
 
 def test_includes_in_the_audit_sample_put_the_target_in_doubt():

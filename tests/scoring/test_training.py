@@ -32,7 +32,7 @@ def test_the_outlook_gives_recall_and_load_once_there_is_enough_to_tell(learn, m
     stream = made_up("falls", 8, "new") + made_up("tax", 200) + made_up("coral", 192)
     outlook = learn(made_up("falls", 30), background=Background(stream)).outlook
     low, high = outlook.recall_interval
-    assert 0.8 < low < outlook.recall == 0.95 < high <= 1
+    assert 0.8 < low < 0.95 <= outlook.recall < high <= 1
     assert (outlook.sent_per_thousand, outlook.caveat) == (20, "")
     assert learn(made_up("falls", 30)).outlook.sent_per_thousand is None
 
@@ -129,7 +129,7 @@ def test_includes_that_belie_the_usual_curve_lower_the_threshold_until_the_estim
     calibration, usual = shipped_calibration("blend"), np.linspace(1.5, 4, 100)
     curves = [calibration.recall_curve(np.append(np.linspace(0.7, 1, weak), usual[weak:]), 100) for weak in range(31)]
     thresholds = [curve.threshold(0.95) for curve in curves]
-    assert [curve.recall(t) for curve, t in zip(curves, thresholds, strict=True)] == pytest.approx([0.95] * 31)
+    assert min(curve.recall(t) for curve, t in zip(curves, thresholds, strict=True)) == pytest.approx(0.95)
     assert thresholds[0] > 1.1 > 0.9 > thresholds[-1]
     assert thresholds == sorted(thresholds, reverse=True)
 
