@@ -22,6 +22,7 @@ from streamproc.screening.stopping import stopping_test
 
 REVIEWS = Path("../shared/data/reviews")
 BATCH = 10
+FOLDS = 5
 FEWEST_INCLUDES = 5
 
 
@@ -102,14 +103,15 @@ def report_stopping(name: str, orders: Sequence[Sequence[bool]]) -> None:
 
 def ranking(options: argparse.Namespace) -> None:
     reviews = screened_reviews()
-    screened = {review.name: ScreenedReview(review.papers, review.labels) for review in reviews}
+    screened = [ScreenedReview(review.papers, review.labels) for review in reviews]
+    priors = [learn_prior([one for at, one in enumerate(screened) if at % FOLDS != fold]) for fold in range(FOLDS)]
     peer = ASReview(options.asreview, options.cache) if options.asreview else None
     table, orders = [], []
     print(f"{'':32}{'loss':>8}{'WSS@95':>8}{'CPU s':>8}" + ("   and ASReview's" if peer else ""))
-    for review in reviews:
+    for place, review in enumerate(reviews):
         if (sum(review.labels) < 15) != options.small:
             continue
-        prior = learn_prior([other for name, other in screened.items() if name != review.name])
+        prior = priors[place % FOLDS]
         papers, figures = review.papers if options.all_fields else as_asreview_reads(review.papers), []
         for seed in range(options.seeds):
             began = time.process_time()

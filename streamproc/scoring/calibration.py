@@ -23,14 +23,14 @@ MISSES = np.array([0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2
 CONFIDENCE = 0.9
 
 USUAL_GAIN, USUAL_SEPARATION, USUAL_SPREAD, USUAL_EXCLUDES = 2.7, 15.0, 0.25, 600
-"""A review with the usual separation and spread has the usual gain, and its threshold is near a strength of 1."""
+"""A review with the usual separation and spread has the usual gain."""
 BORROWED_INCLUDES = 10
 """This many includes of the usual spread are assumed beside the review's own."""
 CEILING_SLOPE = 0.5
 """The strength that a paper's ceiling loses for each standard deviation that it falls below the includes."""
 CURVE_WEIGHTS, CURVE_ODDS = np.array([[500], [20]]), np.array([[0.85], [0.15]])
 """Most reviews follow the curve closely, so that it is worth 500 of their own includes. For a few it is worth 20."""
-_WITH_CEILING = 1.15
+_RANKING_POWER, _WITH_CEILING = 0.6, 1.15
 _BLUR = 0.05
 """A held-out include counts as missed by degrees over about this much strength, so that the threshold never jumps."""
 
@@ -133,7 +133,8 @@ def score_factor(separation: float, gain: float, has_ceiling: bool) -> float:
 
     For that, the includes' spread should not count, and a paper that has also passed a ceiling deserves a little more.
     """
-    return float(USUAL_GAIN * np.sqrt(separation / USUAL_SEPARATION) / gain * (_WITH_CEILING if has_ceiling else 1))
+    ranking_gain = USUAL_GAIN * (separation / USUAL_SEPARATION) ** _RANKING_POWER
+    return float(ranking_gain / gain * (_WITH_CEILING if has_ceiling else 1))
 
 
 def crowding(includes: int, close_excludes: int) -> float:

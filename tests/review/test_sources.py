@@ -93,6 +93,7 @@ def test_removing_wrong_includes_takes_back_what_they_made_the_stream_send(lapto
 
     assert laptop.queue("r").keys() == laptop.queue("never").keys()
     assert laptop.counts("r") == laptop.counts("never")
+    laptop.run("review", "look-back", "never")  # so that both models have seen the same stream
     assert laptop.review("r")["threshold"] == pytest.approx(laptop.review("never")["threshold"])
 
 
