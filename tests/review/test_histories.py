@@ -19,19 +19,21 @@ STEPS = 22
 def history(seed):
     """Each step is a review, or None for the shared stream, and what happens there."""
     rng, files = random.Random(seed), count()
-    added = {"a": [], "b": []}
+    added, holding = {"a": [], "b": []}, {}
     for _ in range(STEPS):
         review, some = rng.choice("aab"), rng.sample(PAPERS, rng.randint(2, 4))
         match rng.choices(["add", "remove", "restore", "vote", "merge", "team", "stream"], [6, 3, 1, 7, 2, 2, 1])[0]:
             case "add":
                 number, holds = next(files), rng.choice(["search", "search", "included", "excluded", "decisions"])
+                replaces = rng.choice(added[review]) if added[review] and rng.random() < 0.35 else None
+                holds = holding[number] = holding.get(replaces, holds)
                 labels = [{"label": rng.choice([0, 1, ""])} if holds == "decisions" else {} for _ in some]
                 rows = [
                     one | label | {"url": f"https://example.org/{number}"}
                     for one, label in zip(some, labels, strict=True)
                 ]
                 added[review].append(number)
-                yield review, ("add", number, holds, rows + rows[:1] * rng.randint(0, 1))
+                yield review, ("add", number, holds, rows + rows[:1] * rng.randint(0, 1), replaces)
             case "remove" | "restore" as change if added[review]:
                 yield review, (change, rng.choice(added[review]))
             case "vote":
@@ -57,20 +59,30 @@ class Replay:
     def papers(self, review):
         return {row["id"]: row for row in self.site.rows("export", review)}
 
-    def add(self, review, number, holds, rows):
+    def add(self, review, number, holds, rows, replaces=None):
         file = self.site.file(rows, f"{number}.jsonl")
         command = (
             ("ingest", "--review", review, file) if holds == "search" else ("review", "add", review, f"--{holds}", file)
         )
+        if replaces is not None and replaces not in self.removed:
+            command = ("source", "replace", review, self.sources[replaces], file)
         self.sources[number] = self.site.rows(*command)[0]["source_id"]
+        self._note_removed(review)
 
     def remove(self, review, number):
         self.site.run("source", "remove", review, self.sources[number])
-        self.removed.add(number)
+        self._note_removed(review)
 
     def restore(self, review, number):
         self.site.run("source", "restore", review, self.sources[number])
-        self.removed.discard(number)
+        self._note_removed(review)
+
+    def _note_removed(self, review):
+        """A replacement removes one file, and so does its undoing."""
+        removed = {row["id"]: row["removed"] for row in self.site.rows("source", "list", review)}
+        for number, source in self.sources.items():
+            if source in removed:
+                (self.removed.add if removed[source] else self.removed.discard)(number)
 
     def vote(self, review, paper, verdict, reviewer):
         self.touched.add((review, paper))
@@ -107,6 +119,7 @@ class Replay:
 
 def assert_adds_up(site, review):
     counts, listed = site.counts(review), site.review(review)
+    assert not site.rows("dead-letters", "list")
     assert min(counts.values()) >= 0
     open_or_decided = counts["screened"] + counts["undecided"] + counts["set_aside"]
     assert counts["identified"] - counts["duplicates"] - counts["filtered"] == open_or_decided
@@ -135,13 +148,17 @@ def test_counts_add_up_reviews_stay_apart_and_a_removed_source_never_came(tmp_pa
         alone = Replay(tmp_path / review, [step for step in steps if step[0] != other])
         assert alone.seen(review) == both.seen(review)
 
-    def never_came(kind, subject, *_):
-        return kind in ("remove", "restore") or (kind == "add" and subject in both.removed)
+    def without_removed(some):
+        for review, (kind, *details) in some:
+            if kind == "add" and details[0] not in both.removed:
+                yield review, (kind, *details[:3])
+            elif kind not in ("add", "remove", "restore"):
+                yield review, (kind, *details)
 
-    without = Replay(tmp_path / "without", [step for step in steps if step[0] == "a" and not never_came(*step[1])])
+    without = Replay(tmp_path / "without", without_removed(step for step in steps if step[0] == "a"))
     touched = {paper for review, paper in both.touched if review == "a"} | {"none"}
     assert without.seen("a", touched) == both.seen("a", touched)
 
     untouched = [step for step in steps if step[0] == "a" and step[1][0] in ("add", "remove", "restore")]
-    kept = [step for step in untouched if not never_came(*step[1])]
+    kept = without_removed(untouched)
     assert Replay(tmp_path / "kept", kept).seen("a") == Replay(tmp_path / "all", untouched).seen("a")
