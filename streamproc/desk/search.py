@@ -25,9 +25,10 @@ class PaperSearch:
         self, store: Store, review: ReviewState, wanted: PaperFilter, viewer: str, in_transit: Iterable[Listing]
     ) -> list[str]:
         """Best match first or, without words, in order of arrival. `in_transit` are ahead of the store."""
-        naming = list(filter(None, (wanted.source, wanted.reason, wanted.mine)))
-        keys = store.lookups.keys(review.id, wanted.places(), wanted.tag, naming)
-        if naming:
+        asked = {"source": wanted.source, "reason": wanted.reason, "decision": wanted.mine}
+        fields = {name: value for name, value in asked.items() if value}
+        keys = store.lookups.keys(review.id, wanted.places(), wanted.tag, fields)
+        if wanted.reason or wanted.mine:  # the store's answer takes in hidden and withdrawn votes
             listings = filter(None, (store.ledgers.listing(review.id, key) for key in keys))
             keys = [listing.key for listing in listings if wanted.admits(listing, viewer)]
         admitted = dict.fromkeys(keys, True) | {one.key: wanted.admits(one, viewer) for one in in_transit}

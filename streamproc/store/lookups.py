@@ -1,6 +1,6 @@
 """The questions behind a list of papers: which fit a filter, which tags there are, and what was done in bulk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -21,12 +21,14 @@ class Lookups:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def keys(self, review_id: str, places: Sequence[tuple[Phase, Stage]], tag: str, naming: Sequence[str]) -> list[str]:
-        """In order of arrival. Each of `naming` must be some value in the listing, which saves decoding most."""
+    def keys(
+        self, review_id: str, places: Sequence[tuple[Phase, Stage]], tag: str, fields: Mapping[str, str]
+    ) -> list[str]:
+        """In order of arrival. Some copy or vote must have each of `fields`, which is seen without decoding any."""
         tagged = "AND key IN (SELECT key FROM tags WHERE review = ?1 AND folded = ?)" if tag else ""
         query = f"""SELECT id, key FROM listings WHERE review = ?1 AND phase = ? AND stage = ?
-            {tagged} {"AND instr(body, ?) " * len(naming)}"""
-        values = [*filter(None, [tag.casefold()]), *map(orjson.dumps, naming)]
+            {tagged} {"AND instr(body, ?) " * len(fields)}"""
+        values = [*filter(None, [tag.casefold()]), *(orjson.dumps({name: fields[name]})[1:-1] for name in fields)]
         rows = (row for place in places for row in self._db.execute(query, (review_id, *place, *values)))
         return [key for _, key in sorted(rows)]
 
