@@ -14,7 +14,8 @@ from streamproc.stages.look_back import LookBackPass
 
 _AT_ONCE = 2_000
 _PUBLISHED_AT_ONCE = 500
-"""On the embedded runner, a vote waits for one such lot to be stored."""
+_PUBLISHED_BESIDE_VOTES = 50
+"""On the embedded runner a vote waits for one lot to be stored, so lots are small once anyone is screening."""
 
 
 class LookBack:
@@ -29,12 +30,12 @@ class LookBack:
         releases = [one for one in found if one and one.card.look_back > self._finished.get(one.card.review_id, 0)]
         if not releases:
             return False
-        one_pass = LookBackPass(releases)
+        one_pass, votes_before = LookBackPass(releases), self._votes()
         for review_id in (release.card.review_id for release in releases):
             held = self._held(review_id)
             while papers := list(islice(held, _AT_ONCE)):
                 rescored = iter(_rescored(one_pass, review_id, papers))
-                while lot := list(islice(rescored, _PUBLISHED_AT_ONCE)):
+                while lot := list(islice(rescored, self._lot_size(votes_before))):
                     self._runner.publish(lot)
         guard = CrashGuard(self._runner, "look-back", one_pass.candidates)
         # The replay takes its end now, after the models are durable. A scorer reads `models` to the end before it
@@ -45,6 +46,12 @@ class LookBack:
         self._runner.publish(one_pass.finished())
         self._finished |= {release.card.review_id: release.card.version for release in releases}
         return True
+
+    def _votes(self) -> int:
+        return self._runner.store.ledgers.outcomes().get("decisions_applied", 0)
+
+    def _lot_size(self, votes_before: int) -> int:
+        return _PUBLISHED_BESIDE_VOTES if self._votes() > votes_before else _PUBLISHED_AT_ONCE
 
     def _held(self, review_id: str) -> Iterator[Paper]:
         ledgers = self._runner.store.ledgers
