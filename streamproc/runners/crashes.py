@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Thread
 from typing import Generic, TypeVar
 
 import orjson
@@ -31,6 +32,7 @@ MOST_DEATHS = 3
 _MOST_SEARCHES = 10  # for lines at fault in one record. After that, all its remaining lines are set aside
 _ORDINARY_PAPER = b'{"id": "ordinary", "title": "An ordinary title", "abstract": "Any working stage can take this."}'
 _CAUSED_BY_A_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_TOOBIG, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_RANGE)
+_under_way: dict[Path, dict[str, int]] = {}
 
 
 def is_outage(error: Exception) -> bool:
@@ -69,15 +71,34 @@ class Deaths:
     @contextmanager
     def counting(self, work: Iterable[str]) -> Iterator[None]:
         """Counts a death beforehand, and clears the count if the process lives to see the work end, well or badly."""
-        counts = self.counts()
-        self._path.write_bytes(orjson.dumps(counts | {name: counts.pop(name, 0) + 1 for name in work}))
+        before, names = self.counts(), set(work)
+        _under_way[self._path] = before
+        _save(self._path, before | {name: before.get(name, 0) + 1 for name in names})
         try:
             yield
         finally:
-            if counts:
-                self._path.write_bytes(orjson.dumps(counts))
-            else:
-                self._path.unlink(missing_ok=True)
+            _save(self._path, {name: count for name, count in before.items() if name not in names})
+            _under_way.pop(self._path, None)
+
+
+def blame_no_work() -> None:
+    """For a process that is about to exit through no fault of the work that its threads are in the middle of."""
+
+    def take_back() -> None:
+        for path, before in _under_way.copy().items():
+            with suppress(OSError):
+                _save(path, before)
+
+    thread = Thread(target=take_back, daemon=True)  # a disk that hangs must not hold up the exit
+    thread.start()
+    thread.join(1)
+
+
+def _save(path: Path, counts: dict[str, int]) -> None:
+    if counts:
+        path.write_bytes(orjson.dumps(counts))
+    else:
+        path.unlink(missing_ok=True)
 
 
 @dataclass
@@ -111,6 +132,7 @@ class CrashGuard(Generic[T]):
     def _run_alone(self, record: Record, deaths: int, guarded: Guarded[T]) -> None:
         lines = list(lines_in(record.value))
         if deaths >= MOST_DEATHS:
+            self._check_stage(record)
             cause, good = f"the process died {deaths} times", []
         elif error := self._attempt([record], guarded.results):
             log.error("The %s stage crashed on %s", self._name, record.origin, exc_info=error)
@@ -126,9 +148,7 @@ class CrashGuard(Generic[T]):
         def crashes(part: list[Line]) -> bool:
             return self._attempt([_holding(record, part)]) is not None
 
-        if error := self._attempt([_holding(record, [(1, _ORDINARY_PAPER)] if record.topic is Topic.PAPERS else [])]):
-            raise error  # the stage is broken for every record
-
+        self._check_stage(record)
         good: list[Line] = []
         for _ in range(_MOST_SEARCHES):
             if not crashes(good + lines):
@@ -136,6 +156,11 @@ class CrashGuard(Generic[T]):
             first_bad = bisect_left(range(1, len(lines)), True, key=lambda count: crashes(good + lines[:count]))
             good, lines = good + lines[:first_bad], lines[first_bad + 1 :]
         return good
+
+    def _check_stage(self, like: Record) -> None:
+        """Raise, or die, if the stage is broken for every record."""
+        if error := self._attempt([_holding(like, [(1, _ORDINARY_PAPER)] if like.topic is Topic.PAPERS else [])]):
+            raise error
 
     def _attempt(self, records: Sequence[Record], results: list[T] | None = None) -> Exception | None:
         """Run the stage, and return how it crashed. Its writes stand only if it has `results` to add to."""

@@ -26,6 +26,8 @@ class Metrics(Observer):
         ProcessCollector(registry=self.registry)
         self.beats = 0
         """Rises with any sign of long work going on."""
+        self.reached: dict[str, int] = {}
+        """The last offset that was processed in each partition. It may be well ahead of the last commit."""
         self._outcomes = {
             "papers": self._counter("papers", "Papers taken from the stream", "outcome", get_args(PaperOutcome)),
             "decisions": self._counter("decisions", "Decisions entered", "outcome", ("applied", "repeated")),
@@ -57,6 +59,7 @@ class Metrics(Observer):
         self.beats += 1
 
     def processed(self, records: Sequence[Record]) -> None:
+        self.reached |= {record.source: record.offset for record in records}
         if records[0].topic in INPUTS:
             latency, now = self._latency.labels(records[0].topic), time.time()
             for record in records:

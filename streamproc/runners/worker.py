@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple, NoReturn, TypeVar
 
 from streamproc.errors import UserError
 from streamproc.events.topics import Topic
+from streamproc.runners.crashes import blame_no_work
 from streamproc.runners.embedded import EmbeddedRunner
 from streamproc.runners.health import Watchdog, serve_health
 from streamproc.runners.metrics import Metrics
@@ -27,6 +28,7 @@ Chore = Callable[[Runner], None]
 
 _SURVEY_SECONDS = 2
 _CHORE_SECONDS = 5
+_BUSY_SHARE = 0.25  # of a core
 
 
 class Backlog(NamedTuple):
@@ -35,9 +37,11 @@ class Backlog(NamedTuple):
     """For all that has work to do, something that changes when it makes progress."""
 
 
-def die(cause: str, *, traceback: bool = False) -> NoReturn:
+def die(cause: str, *, traceback: bool = False, blames_work: bool = False) -> NoReturn:
     """Exit at once. An orderly stop would let Faust commit the offsets of work that failed."""
     log.critical("Exiting: %s", cause, exc_info=traceback)
+    if not blames_work:
+        blame_no_work()
     os._exit(1)
 
 
@@ -56,7 +60,7 @@ class Worker(ABC, Generic[R]):
         self.settings = settings
         self.metrics = Metrics()
         self.stopping = Event()
-        self._stalled = 0.0
+        self._stalled = self._cpu_before_stall = 0.0
 
     def run(self, host: str, port: int | None, chores: Sequence[Chore]) -> None:
         """Return after SIGTERM or SIGINT, once the batch in hand is done."""
@@ -70,6 +74,7 @@ class Worker(ABC, Generic[R]):
             self.repeat(self._if_leading(chore), _CHORE_SECONDS)
         with fatal():
             self.work()
+        blame_no_work()
         log.info("Stopped")
 
     def repeat(self, task: Callable[[R], None], seconds: float) -> None:
@@ -112,8 +117,12 @@ class Worker(ABC, Generic[R]):
     def _survey(self, runner: R, watchdog: Watchdog) -> None:
         lag, marks = self.backlog(runner)
         self._stalled, name = watchdog.longest_wait(marks, time.monotonic())
-        if self._stalled > self.settings.stall_seconds:
-            die(f"{name} has made no progress for {self._stalled:.0f} seconds")
+        if not self._stalled:
+            self._cpu_before_stall = time.process_time()
+        elif self._stalled > self.settings.stall_seconds:
+            # A record that hangs a stage keeps a core busy. A broker or a disk that hangs leaves it idle.
+            is_busy = time.process_time() - self._cpu_before_stall > _BUSY_SHARE * self._stalled
+            die(f"{name} has made no progress for {self._stalled:.0f} seconds", blames_work=is_busy)
         cards = [card for card in runner.store.models.cards().values() if self.owns(card.review_id)]
         parked = [waiting for waiting in runner.store.ledgers.waiting() if self.owns(waiting.review_id)]
         self.metrics.survey(lag, self._stalled, cards, parked)

@@ -128,6 +128,15 @@ def test_a_record_that_kills_the_process_is_set_aside_after_three_deaths(laptop)
     assert len(laptop.queue("r")) == 9
 
 
+def test_a_worker_that_is_stopped_in_the_middle_of_a_record_does_not_blame_it(laptop):
+    laptop.run("review", "add", "r")
+    laptop.send("papers", json_lines(papers_with_one_fatal()))
+    worker = laptop.start_worker(command=altered(CRASHES_ON_A_WORD.format(how="import time; time.sleep(600)")))
+    count = eventually(lambda: next(laptop.settings.home.glob("*.papers.deaths"), None))
+    worker.process.terminate()
+    assert (worker.process.wait(60), count.exists()) == (0, False)
+
+
 @pytest.mark.broker
 def test_a_scoring_worker_outlives_a_crash_while_another_runs_the_other_stages(cluster):
     crashing = altered(CRASHES_ON_A_WORD.format(how="1 / 0"))

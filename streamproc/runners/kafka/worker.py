@@ -111,7 +111,8 @@ class KafkaWorker(Worker[KafkaRunner]):
             lag[topic] += len(span)
             if not (topic in REQUESTS and topic in at_work):  # one training or look-back may take any time
                 # Rebuilding a cache holds up every agent, and is progress too.
-                marks[f"{topic}/{partition}"] = span.start, self.metrics.beats if share.unfolded() else None
+                name, beats = f"{topic}/{partition}", self.metrics.beats if share.unfolded() else None
+                marks[name] = span.start, self.metrics.reached.get(name), beats
         return Backlog(lag, marks)
 
     async def _consume(self) -> None:
