@@ -164,7 +164,7 @@ def test_a_running_desk_mails_a_retraction_and_the_command_does_not_repeat_it(la
     assert digest["subject"] == "streamproc: what waits this week"
     text = mail.get_body(["plain"]).get_content()
     assert RETRACTED["title"] in text
-    assert "<" not in mail.get_body(["html"]).get_content().partition("Balance")[2].partition("trial")[0]
+    assert mail.get_body(["html"]) is None  # so a title cannot be taken for markup
     assert "https://desk.example/reviews/falls/alerts" in text
 
 
