@@ -115,7 +115,9 @@ class EmbeddedRunner:
 
     def _score_backlog(self) -> None:
         self.catch_up()
-        self._work_through(Topic.PAPERS, self._score, "Scoring")
+        if self._log.count(Topic.PAPERS, self._position(Topic.PAPERS)):
+            self._scorer.warm_up()  # it may take a second, for which no vote should wait
+            self._work_through(Topic.PAPERS, self._score, "Scoring")
 
     def _work_through(self, topic: Topic, handler: _Handler, task: str = "") -> bool:
         """Return whether the topic had any records."""

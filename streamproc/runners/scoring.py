@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from streamproc.events.paper import Paper
 from streamproc.events.topics import Record
 from streamproc.stages.jobs import STAGES, Stage
 from streamproc.stages.release import Release
@@ -24,6 +25,9 @@ class LiveScorer:
                 self._jobs[release.card.job] = stage_of(release)
             self._last_swap = max(swap, self._last_swap)
         return self._scorer
+
+    def warm_up(self) -> None:
+        self.current().candidates([Paper(title="Builds the index, and loads its kernels")])
 
     def score(self, records: Sequence[Record]) -> ScoredRecords:
         return score(records, self.current(), self._store.background, self._jobs.values())

@@ -9,7 +9,6 @@ from contextlib import suppress
 
 from streamproc.events.entries import ReviewState
 from streamproc.events.inbox import Tally
-from streamproc.events.paper import Paper
 from streamproc.events.requests import JOBS, WorkRequest
 from streamproc.events.tagged import untag
 from streamproc.events.topics import Record, Topic
@@ -51,7 +50,7 @@ class Steps:
     def warm_up(self) -> None:
         """Load the models before joining the group, so that no partition waits for it."""
         self._runner.catch_up(_FOR_SCORING)
-        self._scorer.current().candidates([Paper(title="Builds the index, and loads its kernels")])
+        self._scorer.warm_up()
 
     def score(self, delivered: Sequence[Record]) -> None:
         for records in self._unbroken(delivered):
