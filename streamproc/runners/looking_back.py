@@ -1,5 +1,6 @@
 """Runs the look-back stage over the papers that a runner retains."""
 
+import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -16,6 +17,8 @@ _AT_ONCE = 2_000
 _PUBLISHED_AT_ONCE = 500
 _PUBLISHED_BESIDE_VOTES = 50
 """On the embedded runner a vote waits for one lot to be stored, so lots are small once anyone is screening."""
+_REST_BESIDE_VOTES_SECONDS = 0.06
+"""Several times as long as a small lot takes, so that most votes wait for none."""
 
 
 class LookBack:
@@ -34,9 +37,7 @@ class LookBack:
         for review_id in (release.card.review_id for release in releases):
             held = self._held(review_id)
             while papers := list(islice(held, _AT_ONCE)):
-                rescored = iter(_rescored(one_pass, review_id, papers))
-                while lot := list(islice(rescored, self._lot_size(votes_before))):
-                    self._runner.publish(lot)
+                self._publish(iter(_rescored(one_pass, review_id, papers)), votes_before)
         guard = CrashGuard(self._runner, "look-back", one_pass.candidates)
         # The replay takes its end now, after the models are durable. A scorer reads `models` to the end before it
         # scores, so every paper is covered by one or the other.
@@ -50,8 +51,12 @@ class LookBack:
     def _votes(self) -> int:
         return self._runner.store.ledgers.outcomes().get("decisions_applied", 0)
 
-    def _lot_size(self, votes_before: int) -> int:
-        return _PUBLISHED_BESIDE_VOTES if self._votes() > votes_before else _PUBLISHED_AT_ONCE
+    def _publish(self, rescored: Iterator[Rescored], votes_before: int) -> None:
+        while self._votes() == votes_before and (lot := list(islice(rescored, _PUBLISHED_AT_ONCE))):
+            self._runner.publish(lot)
+        while lot := list(islice(rescored, _PUBLISHED_BESIDE_VOTES)):
+            time.sleep(_REST_BESIDE_VOTES_SECONDS)
+            self._runner.publish(lot)
 
     def _held(self, review_id: str) -> Iterator[Paper]:
         ledgers = self._runner.store.ledgers
