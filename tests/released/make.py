@@ -2,21 +2,26 @@
 
 import json
 import shutil
+from collections import Counter
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from streamproc.desk.teams import set_team
-from streamproc.events.inbox import Enriched
+from streamproc.events.inbox import Enriched, Stopped, Upgraded
 from streamproc.events.paper import Paper
 from streamproc.events.tagged import tag
-from streamproc.events.team import Team
+from streamproc.events.team import Stop, Team
 from streamproc.events.wire import STORAGE_VERSION
 from streamproc.runners import embedded
+from streamproc.store.snapshot import ledger_events
 from streamproc.web.accounts import Accounts
 from tests.jobs import made_up
-from tests.released.survey import on_that_day, survey
-from tests.sites import FALLS, JANUARY, MALARIA, Site, json_lines
+from tests.released.survey import DAY, on_that_day, survey
+from tests.scenarios.test_missed_papers import about
+from tests.sites import FALLS, JANUARY, MALARIA, Site, filler, json_lines
+from tests.web.desks import client_at
 
 FOLDER = Path(__file__).parent / str(STORAGE_VERSION)
 WITHDRAWN = {"title": "A trial that was withdrawn", "doi": "10.5555/withdrawn"}
@@ -30,7 +35,44 @@ SENT = {
 }
 
 
+def use_the_rest(site):
+    """A second team, whose work holds each other kind of internal event."""
+    site.run("review", "add", "deleted", "--title", "Glaciers")
+    site.run("review", "delete", "deleted", "--yes")
+    for review_id in ("team", "twin"):
+        site.run("review", "add", review_id, "--included", site.file(about(12, "history"), "history.jsonl"))
+    site.run("ingest", site.file(about(60, "stream", 5, 25), "stream.jsonl"))
+    site.run("review", "set", "team", "--full-text")
+    site.run("review", "team", "team", "--add", "Ada", "--add", "Ben", "--screening", "double")
+    twins = [{"id": f"t{n}", "title": "Dance classes and balance in care home residents"} for n in range(2)]
+    kept, removed = (
+        site.rows("ingest", "--review", "team", site.file(records, f"search-{n}.jsonl"))[0]["source_id"]
+        for n, records in enumerate([filler(5) + twins, filler(3, seed=1)])
+    )
+    for change, source in (("remove", kept), ("restore", kept), ("remove", removed)):
+        site.run("source", change, "team", source)
+    for paper, reviewer in [*product(("x0-0", "x0-1", "x0-2"), ("Ada", "Ben")), ("x0-3", "Ada")]:
+        site.run("decide", "team", paper, "include", "--reviewer", reviewer, "--note", "A made-up note")
+    site.run("decide", "team", "x0-0", "not-retrieved", "--phase", "full-text", "--reviewer", "Ada")
+    site.run("study", "link", "team", "x0-0", "x0-1", "x0-2")
+    site.run("study", "unlink", "team", "x0-2")
+    with client_at(site) as desk:
+        path = "/api/reviews/team"
+        desk.ok("POST", f"{path}/marks", "Ada", json={"key": "x0-1", "kind": "tag", "value": "Ask the authors"})
+        desk.ok("POST", f"{path}/duplicates", "Ada", json={"key": "t0", "other": "t1", "answer": "different"})
+        desk.ok("PATCH", f"{path}/plan", json={"search_months": 1})
+        desk.ok(
+            "POST", f"{path}/near-misses/pull", json={"key": desk.ok("GET", f"{path}/recall")["near_misses"][0]["key"]}
+        )
+    with site.runner() as runner:
+        stop = Stop(review_id="twin", first=DAY, last=DAY, reviewer="Ada", time=DAY)
+        again = Upgraded(review_id="team", team=Team(), stops=(), searches=(), stream_since=0, stream_incomplete=False)
+        runner.publish([Stopped(stop=stop), again])
+    site.run("review", "freeze", "team")
+
+
 def build(site):
+    use_the_rest(site)
     site.run("review", "add", "falls", "--title", "Falls", "--decisions", FALLS, "--included", site.file([WITHDRAWN]))
     site.run("review", "add", "malaria", "--decisions", MALARIA, "--model", "multi-feature")
     site.run("ingest", JANUARY, site.file([WITHDRAWN | {"notices": [{"kind": "retraction", **WITHDRAWN}]}, b"{"]))
@@ -44,7 +86,7 @@ def build(site):
         runner.publish([Enriched(review_id="falls", key="s0", paper=Paper(id="s0", abstract="Older people danced."))])
     site.run("review", "look-back", "falls")
     site.run("review", "freeze", "falls")
-    site.run("feed", "add", "europepmc", "--query", "falls", "--review", "falls")
+    site.run("feed", "add", "europepmc", "--query", "falls", "--review", "falls", "--anyway")
     Accounts(site.settings.home).add("Ada", "a made-up password")
     for train in (made_up.train_triage, made_up.train_grants, made_up.train_collections):
         train(site)
@@ -70,10 +112,12 @@ def main():
             yield message
 
     with TemporaryDirectory() as folder, on_that_day():
-        site = Site(Path(folder))
+        site = Site(Path(folder), europepmc_url="http://127.0.0.1:9")  # so that no service is asked
         with patch.object(embedded, "enter", entering), patch.object(embedded, "messages", routing):
             build(site)
         seen = survey(site)
+        with site.runner() as runner:  # some kinds travel only in a backup
+            internal[:0] = ledger_events(runner.store, Counter())
         site.run("backup", FOLDER / "backup.zip")
         shutil.make_archive(FOLDER / "home", "zip", site.settings.home)
     public["recommendations"] = seen["recommendations"][0]

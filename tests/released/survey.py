@@ -37,6 +37,13 @@ def survey(site):
             ("collections", "recommend", "--user", "u1"),
         )
     }
+    for review in (row["id"] for row in seen["review list"]):
+        seen[f"review {review}"] = {
+            "counts": site.counts(review),
+            "papers": site.rows("export", review, "--reviewer", "Ada"),
+            "sources": site.rows("source", "list", review),
+            "studies": site.rows("study", "list", review),
+        }
     return seen | {
         "teams": teams,
         "users": site.run("user", "list").split(),

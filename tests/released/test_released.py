@@ -3,13 +3,10 @@
 import json
 import shutil
 from pathlib import Path
-from typing import get_args
 
 import pytest
 
-from streamproc.events.entries import Change
-from streamproc.events.inbox import Item
-from streamproc.events.tagged import tag, untag
+from streamproc.events.tagged import KINDS, tag, untag
 from streamproc.events.wire import STORAGE_VERSION, validate
 from streamproc.schemas import CHANNELS
 from tests.released.survey import on_that_day, survey
@@ -62,7 +59,7 @@ def test_an_event_of_each_public_topic_is_read_whole(folder):
 def test_each_kind_of_internal_event_is_read_whole(folder):
     lines = (folder / "internal-events.jsonl").read_bytes()
     events = list(untag(lines))
-    assert folder.name != str(STORAGE_VERSION) or set(map(type, events)) == set(get_args(Item | Change))
+    assert folder.name != str(STORAGE_VERSION) or set(map(type, events)) == set(KINDS.values())
     assert len(events) == len(lines.splitlines())
     if folder.name == str(STORAGE_VERSION):
         assert_holds([json.loads(tag(event)) for event in events], list(map(json.loads, lines.splitlines())))
