@@ -2,7 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python --editable
 
-.PHONY: demo test lint broker bench chaos schemas wheels
+.PHONY: desk demo test lint broker bench chaos schemas wheels
+
+desk: .venv/installed
+	$(BIN)/streamproc serve --open
 
 demo: .venv/installed
 	$(BIN)/streamproc demo
