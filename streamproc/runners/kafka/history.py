@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 _QUIET_SECONDS = 3
 _REST_SECONDS, _OVERDUE_SECONDS = 30, 600
-_GROWTH_WHILE_BUSY = 4
+_PATIENCE_WHILE_BUSY = 8
 _GRACE_SECONDS = 10  # so that a reader which is a moment behind need not load the snapshot
 
 
@@ -60,8 +60,8 @@ class HistoryKeeper:
         if max(last_deletion, deletion_elsewhere) > (last.last_deletion if last else 0):
             return True
         since, size = taken_in - (last.entry_bytes if last else 0), last.size if last else 0
-        # A snapshot rewrites the whole partition. While entries pour in, each waits for a share of growth.
-        if since > max(_GROWTH_WHILE_BUSY * self._least, size / _GROWTH_WHILE_BUSY):
+        # A snapshot rewrites the whole partition. While entries pour in, the next waits until they outweigh the last.
+        if since > max(_PATIENCE_WHILE_BUSY * self._least, size):
             return True
         is_idle = now - grew > _QUIET_SECONDS and (last is None or now - last.time > _REST_SECONDS)
         return since > self._least and (is_idle or now - (last.time if last else self._started) > _OVERDUE_SECONDS)
