@@ -11,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/streamproc demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_OPTIONS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_OPTIONS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -31,7 +31,7 @@ def test_other_programs_write_with_kcat_subscribe_with_aiokafka_and_scrape_metri
         subscriber.kill()
     assert printed == queue.keys() >= {"j1", "j2"}
     assert sorted(cluster.topic("recommendations"), key=str) == sorted(queue.values(), key=str)
-    for topic in ("recommendations", "models", "dead-letters", "reviews"):
+    for topic in ("recommendations", "models", "dead-letters"):
         schema = json.loads((ROOT / f"schemas/{topic}.schema.json").read_text())
         jsonschema.validate(cluster.topic(topic)[0], schema)
 

@@ -72,7 +72,7 @@ def test_a_backlog_takes_bounded_memory_and_sigterm_commits_just_what_was_done(c
     assert log_of(worker)[-1]["message"] == "Stopped"
     left = lag(cluster)[Topic.PAPERS]
     assert waiting - 50 < left <= waiting
-    tallies = [tally for kind, tally in cluster.topic("inbox") if kind == "Tally"]
+    tallies = [tally for kind, tally in cluster.topic("inbox") if kind == "tally"]
     scored = {(tally["source"], offset) for tally in tallies for offset, _ in tally["outcomes"]}
     assert len(scored) == 2_001 - left
 

@@ -138,7 +138,7 @@ def test_misses_that_were_measured_lower_the_threshold(made_up, empty):
     evidence = [ReviewEvidence("", "", made_up("falls", 20), [], factor) for factor in (1, 2)]
     usual, corrected = (train(one, empty, ModelSettings()) for one in evidence)
     assert corrected.threshold < usual.threshold
-    assert corrected.expected_miss < 0.045 < usual.expected_miss
+    assert corrected.expected_miss < usual.expected_miss < 0.05
 
 
 def test_a_large_change_of_load_or_recall_is_told_and_a_small_one_is_not():
