@@ -1,9 +1,8 @@
 """One backtest in words and in rows, with all that a reader needs to judge it."""
 
-from scipy.stats import binomtest
-
 from streamproc.evaluation.replay import Trial
 from streamproc.evaluation.rounds import Backtest, Lived
+from streamproc.learning.thresholds import share_interval
 
 _ENOUGH_BACKGROUND = 500
 _THIN_BACKGROUND = "few other papers predate the cut, so a live model may send less. Give older ones with --stream"
@@ -92,8 +91,7 @@ def figures(backtest: Backtest) -> dict[str, object]:
 
 
 def _share_found(found: int, total: int, what: str) -> str:
-    """With the exact 90% interval of Clopper and Pearson."""
-    low, high = binomtest(found, total).proportion_ci(0.9)
+    low, high = share_interval(found, total)
     return f"{found:,} of {total:,} {what}: recall {found / total:.0%} (90% interval: {low:.0%} to {high:.0%})"
 
 

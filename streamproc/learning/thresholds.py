@@ -5,7 +5,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betainc
+from scipy.special import betainc, betaincinv
 
 from streamproc.learning.sparse import Floats
 
@@ -32,6 +32,13 @@ def threshold_for_precision(
     right, wrong = np.cumsum(weights * is_right)[last_tied], np.cumsum(weights * ~is_right)[last_tied]
     precise = _risks(right, wrong, precision) <= 1 - confidence
     return float(scores[is_right][precise][-1]) if precise.any() else None
+
+
+def share_interval(found: int, total: int) -> tuple[float, float]:
+    """The exact 90% interval for a share, from a sample in which `found` of `total` were seen."""
+    low = betaincinv(found, total - found + 1, 0.05) if found else 0
+    high = betaincinv(found + 1, total - found, 0.95) if found < total else 1
+    return float(low), float(high)
 
 
 def fewest_needed(target: float, confidence: float) -> int:

@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betainc, expit, logit, ndtri, softmax
 
 from streamproc.events.model import MeasuredRecall
+from streamproc.learning.thresholds import share_interval
 from streamproc.scoring.formula import Reals
 
 PRIOR_SPREADS, PRIOR_SHARES = np.array([0.6, 1.5]), np.array([0.75, 0.25])
@@ -77,9 +78,14 @@ def measure_recall(papers: Sequence[DecidedPaper], target: float, known: int = 0
     def recall(unseen_misses: int) -> float:
         return round(passed / (passed + drawn_misses + unseen_misses), 3)
 
+    low, high = recall(most), recall(fewest)
+    if len(elsewhere) + known > seen:  # the estimate then rests on a count of includes, which is itself only a sample
+        sample_low, sample_high = share_interval(passed, passed + drawn_misses + middle)
+        low, high = min(low, round(sample_low, 3)), max(high, round(sample_high, 3))
+
     return MeasuredRecall(
         recall=recall(middle),
-        interval=(recall(most), recall(fewest)),
+        interval=(low, high),
         missed=middle - known,
         missed_interval=(fewest - known, most - known),
         sent=len(sent),

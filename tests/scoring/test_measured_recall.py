@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from benchmarks.measured_recall import covers, simulated
 from streamproc.scoring import audit
@@ -27,6 +28,12 @@ def test_includes_in_the_audit_sample_put_the_target_in_doubt():
 def test_includes_from_the_teams_own_search_count_as_the_model_would_have_sent_them():
     measured = measure_recall(decided("other", 68) + decided("other", 28, passed=False), 0.95)
     assert (measured.recall, measured.missed, measured.in_doubt) == (pytest.approx(68 / 96, abs=0.001), 0, True)
+
+
+@pytest.mark.parametrize(("passed", "below"), [(0, 1), (1, 0), (1, 7), (68, 28)])
+def test_includes_from_the_teams_own_search_have_the_interval_of_a_sample(passed, below):
+    measured = measure_recall(decided("other", passed) + decided("other", below, passed=False), 0.95)
+    assert measured.interval == pytest.approx(tuple(binomtest(passed, passed + below).proportion_ci(0.9)), abs=0.001)
 
 
 def test_includes_picked_from_the_near_misses_are_misses_but_no_longer_missing():
