@@ -11,8 +11,9 @@ from streamproc.desk.papers import Explanation
 from streamproc.desk.provenance import provenance
 from streamproc.errors import NotAllowedError
 from streamproc.events.model import MeasuredRecall, Outlook
-from streamproc.events.paper import Paper
+from streamproc.events.paper import Notice, Paper
 from streamproc.events.wire import Event
+from streamproc.review.notices import standing_notices_of_unlisted
 
 SHOWN_NEAR_MISSES = 50
 
@@ -25,6 +26,7 @@ class ShownNearMiss(Event):
     time: datetime
     chance: float | None
     """Of its being included."""
+    notices: list[Notice]
 
 
 class RecallOverview(Event):
@@ -70,7 +72,11 @@ def overview(desk: Desk, review_id: str, viewer: str) -> RecallOverview:
             measured=None if is_withheld else missing.measured_recall(runner.store, review.id),
             near_misses=[
                 ShownNearMiss(
-                    key=one.key, paper=one.paper, time=one.time, chance=None if is_withheld else one.score.chance
+                    key=one.key,
+                    paper=one.paper,
+                    time=one.time,
+                    chance=None if is_withheld else one.score.chance,
+                    notices=standing_notices_of_unlisted(runner.store.ledgers, one.paper),
                 )
                 for one in near
             ],

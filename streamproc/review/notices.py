@@ -29,6 +29,11 @@ def standing_notices(state: NoticeLookup, listing: Listing) -> list[Notice]:
     return _standing(_notices_about(state, listing))
 
 
+def standing_notices_of_unlisted(state: NoticeLookup, paper: Paper) -> list[Notice]:
+    """The same for a paper that is not among the review's papers, such as a near miss."""
+    return _standing(_notices_about_copies(state, paper, ()))
+
+
 def warned(state: NoticeLookup, listing: Listing, now: datetime) -> tuple[Listing, list[Alert]]:
     """An alert for each notice about the paper that its review has not heard of, and the listing that remembers it."""
     notices = _notices_about(state, listing)
@@ -53,11 +58,14 @@ def warned(state: NoticeLookup, listing: Listing, now: datetime) -> tuple[Listin
 
 
 def _notices_about(state: NoticeLookup, listing: Listing) -> list[Notice]:
-    paper = state.paper(listing.text)
-    copies = [paper, *(state.paper(text) for text in listing.texts if text != listing.text)]
-    handles = list({handle for copy in copies for handle in notice_handles(copy)})
+    others = [state.paper(text) for text in listing.texts if text != listing.text]
+    return _notices_about_copies(state, state.paper(listing.text), others)
+
+
+def _notices_about_copies(state: NoticeLookup, paper: Paper, others: Sequence[Paper]) -> list[Notice]:
+    handles = list({handle for copy in (paper, *others) for handle in notice_handles(copy)})
     # A copy with no DOI must not draw the notices of a namesake that another copy's DOI rules out.
-    named = [paper, *(copy for copy in copies[1:] if copy.doi or copy.pmid)]
+    named = [paper, *(copy for copy in others if copy.doi or copy.pmid)]
     found = [notice for notice in state.notices(handles) if any(names(notice, copy) for copy in named)]
     return [*(notice for notice in paper.notices if notice.is_about(paper)), *found]
 

@@ -3,7 +3,7 @@
 import lxml.html
 import pytest
 
-from tests.scenarios.test_missed_papers import start
+from tests.scenarios.test_missed_papers import about, start
 from tests.sites import FALLS, JANUARY, filler
 from tests.web.desks import REVIEW, TRIO
 
@@ -31,6 +31,17 @@ def test_a_near_miss_is_pulled_into_the_queue_once(desk):
         assert "is in the queue" in desk.post(form.action, data={"key": form.find("button").get("value")}).text
     assert desk.site.queue("a").keys() - before == {paper["id"]}
     assert paper["id"] not in [near["paper"]["id"] for near in desk.ok("GET", "/api/reviews/a/recall")["near_misses"]]
+
+
+def test_a_retracted_near_miss_is_marked(desk):
+    site = desk.site
+    site.run("review", "add", "a", "--included", site.file(about(30, "history")))
+    stream = about(500, "stream", 10, 25) + filler(300, seed="others")
+    site.run("ingest", site.file([paper | {"doi": f"10.1000/{row}"} for row, paper in enumerate(stream)]))
+    assert "Retracted" not in desk.get("/reviews/a/missing").text
+    doi = desk.ok("GET", "/api/reviews/a/recall")["near_misses"][0]["paper"]["doi"]
+    site.run("ingest", site.file([{"title": "Retraction", "notices": [{"kind": "retraction", "doi": doi}]}]))
+    assert desk.get("/reviews/a/missing").text.count("Retracted") == 1
 
 
 def test_a_title_or_an_id_is_explained_and_an_undecided_papers_score_is_not_told(falls):
