@@ -15,7 +15,7 @@ _WAIT_FOR_OTHER_WRITERS_SECONDS = 3600
 _CHECKPOINT_BYTES = 128_000_000
 _PAGE_BYTES = 16_384  # papers fill such pages well, and take a quarter of the system calls to write
 _SHORTEST_SECONDS = 0.05  # short work, such as a vote, ends in one turn
-_LONGEST_SECONDS = 5  # a long transaction writes each page of an index once, but takes longer to commit
+_LONGEST_SECONDS = 1  # a long transaction writes each page of an index once, but takes longer to commit
 _POLL_SECONDS = 0.005
 _OLDEST_SQLITE = (3, 35)  # for RETURNING, and upserts that name no index
 
