@@ -45,7 +45,9 @@ def command(site: Site, *arguments: object, output: Path | None = None) -> tuple
     report = site.folder / "time"
     line = ["time", "-f", "%U %S %M", "-o", report, sys.executable, "-m", "streamproc", *map(str, arguments)]
     with (output or Path(os.devnull)).open("wb") as stdout:
-        subprocess.run(line, env=os.environ | site.environment(), stdout=stdout, check=True)
+        run = subprocess.run(line, env=os.environ | site.environment(), stdout=stdout, stderr=subprocess.PIPE)
+    if run.returncode:
+        sys.exit(run.stderr.decode())
     user, system, kilobytes = map(float, report.read_text().split())
     return user + system, kilobytes / 1024
 
