@@ -146,6 +146,7 @@ def test_back_never_puts_a_note_on_another_paper(open_desk, has_scripts):
     note_box(page).fill("About the first")
     with page.expect_navigation():
         page.locator(".verdicts .include").click()
+    page.wait_for_url("**/screen*")  # a script changes the history twice, and the first change counts as a navigation
     page.go_back()
     if has_scripts:
         expect(page.locator("#history")).to_contain_text("About the first")
