@@ -1,5 +1,9 @@
 import json
+import os
+import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from threading import Thread
@@ -11,7 +15,7 @@ from streamproc.events.decision import Decision
 from streamproc.events.inbox import Decided
 from streamproc.events.paper import Paper
 from streamproc.runners.runner import Observer
-from tests.sites import FALLS, JANUARY, MALARIA, eventually, filler
+from tests.sites import FALLS, JANUARY, MALARIA, altered, eventually, filler
 
 
 def later(**span):
@@ -69,18 +73,33 @@ def test_the_background_does_not_depend_on_order_or_repeats(laptop, tmp_path):
     assert first == sample(tmp_path / "other")
 
 
+KILLED_IN_THE_THIRD_BATCH = """
+    import itertools, os, signal
+    from streamproc.runners.embedded import EmbeddedRunner
+    from streamproc.store import database
+
+    database._SHORTEST_SECONDS = database._LONGEST_SECONDS = 0  # every batch is committed, however fast the machine
+    score, batches = EmbeddedRunner._score, itertools.count(1)
+
+    def score_and_die(runner, records):
+        score(runner, records)
+        if next(batches) == 3:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    EmbeddedRunner._score = score_and_die
+"""
+
+
 def test_a_kill_in_mid_stream_loses_and_repeats_nothing(laptop):
     laptop.run("review", "add", "r")
-    process = laptop.spawn("ingest", laptop.file(filler(15_000)), "--review", "r")
+    ingest = [sys.executable, *altered(KILLED_IN_THE_THIRD_BATCH), "ingest", laptop.file(filler(5000)), "--review", "r"]
+    assert subprocess.run(ingest, env=os.environ | laptop.environment(), check=False).returncode == -signal.SIGKILL
     with laptop.runner() as runner:
-        eventually(lambda: runner.store.ledgers.outcomes().get("papers_scored"))
-        process.kill()
-        process.communicate()
-        assert 0 < runner.store.ledgers.outcomes()["papers_scored"] < 15_000
+        assert 0 < runner.store.ledgers.outcomes()["papers_scored"] < 5000
 
     offers = laptop.rows("recommendations")
-    assert len(offers) == len({offer["id"] for offer in offers}) == 15_000
-    assert laptop.wait()["outcomes"]["papers_scored"] == 15_000
+    assert len(offers) == len({offer["id"] for offer in offers}) == 5000
+    assert laptop.wait()["outcomes"]["papers_scored"] == 5000
 
 
 def test_commands_at_once_on_a_new_home_all_succeed(laptop):
