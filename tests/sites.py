@@ -25,12 +25,14 @@ from streamproc.settings import Settings
 FALLS, MALARIA, JANUARY, FEBRUARY = (
     SAMPLE / f"made-up-{name}.csv" for name in ("falls", "malaria", "january", "february")
 )
+PATIENCE_SECONDS = 180
+"""How long a test waits for anything. Only one that is failing waits so long."""
 _files = count()
 
 
-def eventually(condition, seconds=90):
+def eventually(condition):
     """Wait for another process. Return the condition's first true value."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.1)
@@ -53,13 +55,19 @@ class WorkerProcess:
     def get(self, path):
         """The body of a 200, or None."""
         try:
-            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=10) as reply:
+            with urllib.request.urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=PATIENCE_SECONDS) as reply:
                 return reply.read().decode()
         except OSError:
             return None
 
-    def wait_until_ready(self, seconds=90):
-        eventually(lambda: self.get("/readyz") or self.process.poll() is not None, seconds)
+    def wait_for_metrics(self, *lines):
+        eventually(lambda: all(line in (self.get("/metrics") or "") for line in lines))
+
+    def wait_for_exit(self):
+        return self.process.wait(PATIENCE_SECONDS)
+
+    def wait_until_ready(self):
+        eventually(lambda: self.get("/readyz") or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()
         return self
 

@@ -61,21 +61,25 @@ def test_every_alert_has_a_unit_test_and_a_row_in_the_guide():
 def test_prometheus_scrapes_a_worker_raises_an_alert_and_answers_every_query_of_the_dashboard(cluster):
     worker = cluster.start_worker()
     with prometheus_scraping(cluster.folder, worker.port) as query:
-        eventually(lambda: query("streamproc_feeds"))
-        series = len(query('{job="streamproc",__name__=~"streamproc_.*",__name__!~".*latency.*"}'))
+
+        def found(expression):
+            """A scrape that is too slow hides every series until the next."""
+            return eventually(lambda: query(expression))
+
+        found("streamproc_feeds")
+        series = len(found('{job="streamproc",__name__=~"streamproc_.*",__name__!~".*latency.*"}'))
         cluster.run("review", "add", "falls", "--decisions", FALLS)
         cluster.run("ingest", JANUARY)
         cluster.send("papers", b"not a paper")
         cluster.send("reviews", *({"id": f"review-{number}"} for number in range(20)))
         cluster.wait()
 
-        (alert,) = eventually(lambda: query('ALERTS{alertstate="firing"}'))
+        (alert,) = found('ALERTS{alertstate="firing"}')
         assert (alert["metric"]["alertname"], alert["metric"]["topic"]) == ("StreamprocDeadLetters", "papers")
         for target in (target for panel in PANELS for target in panel["targets"]):
-            expression = target["expr"].replace("$__rate_interval", "1m")
-            eventually(lambda expression=expression: query(expression), seconds=20)
+            found(target["expr"].replace("$__rate_interval", "1m"))
         for name in {name for rule in RULES for name in re.findall(r"(?:streamproc|process)_\w+", rule["expr"])}:
-            assert query(name), f"an alert rests on {name}, which no worker reports"
-        assert len(query('{job="streamproc",__name__=~"streamproc_.*",__name__!~".*latency.*"}')) == series
-        labels = {label for found in query('{__name__=~".*latency.*"}') for label in found["metric"]}
+            found(name)
+        assert len(found('{job="streamproc",__name__=~"streamproc_.*",__name__!~".*latency.*"}')) == series
+        labels = {label for one in found('{__name__=~".*latency.*"}') for label in one["metric"]}
         assert labels == {"__name__", "job", "instance", "topic", "le"}

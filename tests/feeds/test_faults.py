@@ -14,6 +14,7 @@ from streamproc.feeds.scheduling import run_feeds
 from streamproc.formats.reading import read_bytes
 from streamproc.settings import Settings
 from tests.feeds.services import Reply, as_bytes, biorxiv, europepmc, title, work
+from tests.sites import PATIENCE_SECONDS
 
 YESTERDAY = date(2027, 1, 9)
 FAULTS = {
@@ -226,10 +227,16 @@ def test_an_api_key_reaches_its_service_and_nothing_else(desk, services, monkeyp
 def test_a_kill_in_the_middle_of_a_page_loses_nothing(laptop, services):
     halfway, killed = Event(), Event()
     first, second = europepmc(range(1, 4_101), 4_200, "b"), europepmc(range(4_101, 4_201), 4_200)
-    services.on("/europepmc", first, Reply(second, halfway=lambda: (halfway.set(), killed.wait(60))), first, second)
+    services.on(
+        "/europepmc",
+        first,
+        Reply(second, halfway=lambda: (halfway.set(), killed.wait(PATIENCE_SECONDS))),
+        first,
+        second,
+    )
     laptop.run("feed", "add", "europepmc")
     with laptop.spawn("feed", "run") as process:
-        assert halfway.wait(60)
+        assert halfway.wait(PATIENCE_SECONDS)
         process.kill()
     killed.set()
     assert 0 < len(laptop.topic("papers")) < 4_100

@@ -26,8 +26,7 @@ def test_a_worker_runs_a_reviews_feed_and_outlives_a_broken_one(site, services):
     site.run("feed", "add", "crossref")
     assert site.run("feed", "add", "europepmc", "--query", "falls", "--review", "falls") == "falls-europepmc\n"
     worker = site.workers[0] if site.workers else site.start_worker()
-    gauges = ['streamproc_feeds{state="ok"} 1.0', 'streamproc_feeds{state="failing"} 1.0']
-    eventually(lambda: all(gauge in (worker.get("/metrics") or "") for gauge in gauges))
+    worker.wait_for_metrics('streamproc_feeds{state="ok"} 1.0', 'streamproc_feeds{state="failing"} 1.0')
     eventually(lambda: all("tried" in row["progress"] for row in site.rows("feed", "list")))
 
     site.wait()

@@ -11,7 +11,7 @@ from streamproc.feeds.managing import edit_feed, list_feeds, remove_feed, reques
 from streamproc.feeds.scheduling import run_due
 from streamproc.imports.sources import add_review, remove_source, restore_source
 from tests.feeds.services import Reply, biorxiv, europepmc, title
-from tests.sites import FALLS, eventually
+from tests.sites import FALLS, PATIENCE_SECONDS, eventually
 
 
 @pytest.fixture
@@ -152,7 +152,7 @@ def test_only_likely_hits_reach_the_queue_and_the_rest_are_counted(laptop, servi
 def test_a_service_that_hangs_holds_up_no_other(desk, services, monkeypatch):
     monkeypatch.setattr("streamproc.feeds.scheduling.PATIENCE_SECONDS", 0.05)
     released = Event()
-    services.on("/biorxiv", lambda _: released.wait(60) and biorxiv([9], 1))
+    services.on("/biorxiv", lambda _: released.wait(PATIENCE_SECONDS) and biorxiv([9], 1))
     services.on("/europepmc", europepmc([1]), europepmc([2]))
     desk.add("biorxiv")
     desk.add("europepmc", every_hours=1)

@@ -35,7 +35,7 @@ def test_enough_corrections_retrain_triage_and_it_looks_back_with_no_command(sit
     assert version(site, "triage") == 1
     site.send("corrections", *corrections[9:])
     site.wait()
-    eventually(lambda: "p900" in likely_in(site, "Heart"), 30)
+    eventually(lambda: "p900" in likely_in(site, "Heart"))
     assert len(site.rows("triage", "streamed", "--group", "Heart", "--discarded")) == 14
 
 

@@ -134,7 +134,7 @@ def test_a_worker_that_is_stopped_in_the_middle_of_a_record_does_not_blame_it(la
     worker = laptop.start_worker(command=altered(CRASHES_ON_A_WORD.format(how="import time; time.sleep(600)")))
     count = eventually(lambda: next(laptop.settings.home.glob("*.papers.deaths"), None))
     worker.process.terminate()
-    assert (worker.process.wait(60), count.exists()) == (0, False)
+    assert (worker.wait_for_exit(), count.exists()) == (0, False)
 
 
 @pytest.mark.broker
@@ -146,6 +146,6 @@ def test_a_scoring_worker_outlives_a_crash_while_another_runs_the_other_stages(c
     cluster.send("papers", json_lines(papers_with_one_fatal()))
     assert cluster.wait()["dead_letters"] == 1
     assert len(cluster.queue("r")) == 8
-    assert 'streamproc_alerts_total{kind="set_aside"} 1' in eventually(lambda: scorer.get("/metrics"))
+    scorer.wait_for_metrics('streamproc_alerts_total{kind="set_aside"} 1')
     assert "inbox/" not in scorer.log.read_text()
     assert " papers/" not in others.log.read_text()

@@ -4,7 +4,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from datetime import UTC, datetime, timedelta
 from threading import Thread
 
@@ -120,7 +119,7 @@ def test_a_worker_does_what_others_publish_and_stops_on_sigterm(laptop):
     worker = laptop.start_worker().wait_until_ready()
     laptop.send("papers", *filler(3))
 
-    eventually(lambda: 'streamproc_papers_total{outcome="scored"} 3.0' in worker.get("/metrics"))
+    worker.wait_for_metrics('streamproc_papers_total{outcome="scored"} 3.0')
     worker.process.terminate()
     assert worker.process.wait() == 0
     assert json.loads(worker.log.read_text().splitlines()[-1])["message"] == "Stopped"
@@ -179,7 +178,8 @@ def test_a_decision_that_has_been_parked_for_a_day_raises_one_alert(laptop):
     assert alerts == [[], [("parked", "mistyped")], [("parked", "mistyped")]]
 
 
-def test_a_vote_is_taken_between_two_batches_of_a_long_import(laptop):
+def test_a_vote_is_taken_between_two_batches_of_a_long_import(laptop, monkeypatch):
+    monkeypatch.setattr("streamproc.store.database._SHORTEST_SECONDS", 0)
     laptop.run("review", "add", "falls", "--decisions", FALLS)
     vote = Decision(review_id="falls", paper=Paper(id="j1"), decision="include")
     history = [
@@ -196,7 +196,6 @@ def test_a_vote_is_taken_between_two_batches_of_a_long_import(laptop):
             if voter.ident is None:
                 voter.start()
                 eventually(runner.store.db._is_awaited)
-                time.sleep(0.1)
 
     voter = Thread(target=cast)
     with laptop.runner(observer=VotingMeanwhile()) as runner:

@@ -7,7 +7,6 @@ import jsonschema
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from deploy.kafka.broker import free_port
 from tests.sites import FALLS, JANUARY, eventually, filler, json_lines
 
 pytestmark = pytest.mark.broker
@@ -39,11 +38,11 @@ def test_other_programs_write_with_kcat_subscribe_with_aiokafka_and_scrape_metri
         samples = (one for family in text_string_to_metric_families(worker.get("/metrics")) for one in family.samples)
         return next(one.value for one in samples if one.name == f"streamproc_{name}" and one.labels == labels)
 
+    eventually(lambda: metric("latency_seconds_count", topic="papers") == 21)
     assert metric("papers_total", outcome="scored") == 20
     assert metric("candidates_total", outcome="recommended") == len(queue)
     assert metric("dead_letters_total", topic="papers") == 1
     assert metric("retrains_total", cause="revised") == 1
-    assert metric("latency_seconds_count", topic="papers") == 21
     eventually(lambda: metric("model_age_seconds") > 0 and metric("lag_records", topic="papers") == 0)
 
 
@@ -62,7 +61,7 @@ def test_a_kill_and_a_drain_in_mid_stream_lose_nothing(cluster):
     second = cluster.start_worker(home=cluster.folder / "elsewhere").wait_until_ready()
     send(6000)
     second.process.terminate()
-    assert second.process.wait(60) == 0, second.log.read_text()
+    assert second.wait_for_exit() == 0, second.log.read_text()
     cluster.start_worker()
     outcomes = cluster.wait()["outcomes"]
 
@@ -74,9 +73,9 @@ def test_a_kill_and_a_drain_in_mid_stream_lose_nothing(cluster):
     assert {paper for _, paper in sent} >= cluster.queue("r").keys()
 
 
-def test_an_unreachable_broker_gets_one_clear_line(laptop):
+def test_an_unreachable_broker_gets_one_clear_line(laptop, closed_port):
     for command in ("status", "worker"):
-        process = laptop.spawn(command, broker=f"127.0.0.1:{free_port()}", stall_seconds=1)
+        process = laptop.spawn(command, broker=closed_port.removeprefix("http://"), stall_seconds=1)
         (line,) = process.communicate()[1].splitlines()
         assert "Cannot reach Kafka" in line
         assert process.returncode == 1

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -26,7 +27,16 @@ def lag(site):
 
 
 def test_a_stuck_worker_fails_its_health_check_then_exits_without_committing(cluster):
-    worker = cluster.start_worker(stall_seconds=10).wait_until_ready()
+    (allowance := cluster.folder / "allowance").touch()  # its size is the longest stall that the worker can notice
+    held_back = altered(f"""
+        import os
+        from streamproc.runners.health import Watchdog
+        def longest_wait(*arguments, longest_wait=Watchdog.longest_wait):
+            seconds, name = longest_wait(*arguments)
+            return min(seconds, os.path.getsize({str(allowance)!r})), name
+        Watchdog.longest_wait = longest_wait
+    """)
+    worker = cluster.start_worker(command=held_back, stall_seconds=10).wait_until_ready()
     assert worker.get("/healthz")
     sockets = psutil.Process(worker.process.pid).net_connections()
     assert [one.laddr for one in sockets if one.status == psutil.CONN_LISTEN] == [("127.0.0.1", worker.port)]
@@ -34,9 +44,11 @@ def test_a_stuck_worker_fails_its_health_check_then_exits_without_committing(clu
     with closing(sqlite3.connect(cache, timeout=60)) as intruder:
         intruder.execute("BEGIN IMMEDIATE")
         cluster.send("reviews", {"id": "r"})
+        os.truncate(allowance, 9)
         eventually(lambda: not worker.get("/healthz"))
         assert worker.get("/metrics"), "it should report the stall before it exits"
-        assert worker.process.wait(60) == 1
+        os.truncate(allowance, 11)
+        assert worker.wait_for_exit() == 1
 
     messages = [line["message"] for line in log_of(worker)]
     assert "has made no progress" in messages[-1]
@@ -45,30 +57,39 @@ def test_a_stuck_worker_fails_its_health_check_then_exits_without_committing(clu
 
 
 def test_a_backlog_takes_bounded_memory_and_sigterm_commits_just_what_was_done(cluster):
-    slow = altered("""
-        import time
+    hold = cluster.folder / "hold"
+    slow = altered(f"""
+        import os, time
         from streamproc.runners.kafka.steps import Steps
-        score = Steps.score
-        Steps.score = lambda steps, records: (score(steps, records), time.sleep(1))
+        def slowly(steps, records, score=Steps.score):
+            score(steps, records)
+            time.sleep(1)
+            while os.path.exists({str(hold)!r}):
+                time.sleep(0.05)
+        Steps.score = slowly
     """)
     padded = json_lines([filler(1)[0] | {"padding": "x" * 250_000}])
-    worker = cluster.start_worker(command=slow).wait_until_ready()
+    worker = cluster.start_worker(command=slow, stall_seconds=600).wait_until_ready()
     cluster.send("papers", padded)
     cluster.wait()
     memory = psutil.Process(worker.process.pid).memory_info
     before = memory().rss
 
+    hold.touch()
     cluster.send("papers", *[padded] * 2_000)  # 500 MB
     waiting = lag(cluster)[Topic.PAPERS]
+    hold.unlink()
     eventually(lambda: lag(cluster)[Topic.PAPERS] < waiting - 50)
     growth = memory().rss - before
     print(f"A backlog of 500 MB took {growth / 1e6:.0f} MB")
     assert growth < 200e6
+    hold.touch()
     waiting = lag(cluster)[Topic.PAPERS]
     worker.process.terminate()
 
     eventually(lambda: not worker.get("/readyz"))
-    assert worker.process.wait(60) == 0
+    hold.unlink()
+    assert worker.wait_for_exit() == 0
     assert log_of(worker)[-1]["message"] == "Stopped"
     left = lag(cluster)[Topic.PAPERS]
     assert waiting - 50 < left <= waiting
@@ -102,7 +123,7 @@ def test_an_output_that_the_broker_refuses_ends_the_worker_and_its_input_stays_u
         set_config(cluster, "dead-letters", {"max.message.bytes": "100"})
         runner.publish([Message(Topic.PAPERS, b"not a paper")])
 
-        assert worker.process.wait(60) == 1
+        assert worker.wait_for_exit() == 1
         assert "MessageSizeTooLarge" in log_of(worker)[-1]["message"]
         assert runner.lag()[Topic.PAPERS] == 1
 
@@ -120,5 +141,5 @@ def test_partitions_that_the_group_overlooked_soon_get_a_worker(cluster):
     """
     cluster.send("papers", json_lines(filler(20)))
     worker = cluster.start_worker(command=altered(as_if_the_broker_had_just_started))
-    eventually(lambda: 'streamproc_papers_total{outcome="scored"} 20' in (worker.get("/metrics") or ""), seconds=60)
+    worker.wait_for_metrics('streamproc_papers_total{outcome="scored"} 20')
     assert "No partition metadata" in worker.log.read_text()

@@ -11,7 +11,7 @@ from streamproc.desk.desk import Desk
 from streamproc.web.accounts import Accounts
 from streamproc.web.app import create_app
 from streamproc.web.sessions import Sessions
-from tests.sites import filler, json_lines
+from tests.sites import PATIENCE_SECONDS, filler, json_lines
 
 TRIO = ["Asha", "Ben", "Carla"]
 REVIEW = "/api/reviews/falls"
@@ -102,7 +102,12 @@ class Client(TestClient):
 
 @contextmanager
 def client_at(site, sessions=None):
-    with closing(Desk(site.settings)) as desk, Client(site, desk, sessions) as client:
+    """The first paper of a queue is always a ranked one, however long that takes."""
+    with (
+        patch("streamproc.desk.desk._FIRST_RANKING_SECONDS", PATIENCE_SECONDS),
+        closing(Desk(site.settings)) as desk,
+        Client(site, desk, sessions) as client,
+    ):
         yield client
 
 

@@ -14,6 +14,7 @@ class DeskRelay(ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.desk_port = None
         self.cuts_replies = self.swallows_requests = False
+        self.has_swallowed = Event()
         self.replies_flow = Event()
         self.replies_flow.set()
         Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -29,7 +30,10 @@ class _Connection(BaseRequestHandler):
 
     def _pass_requests(self, desk):
         with suppress(OSError):
+            is_lost = False  # for good, or the end of a request could arrive without its start
             while request := self.request.recv(1 << 16):
-                if not self.server.swallows_requests:
+                if is_lost := is_lost or self.server.swallows_requests:
+                    self.server.has_swallowed.set()
+                else:
                     desk.sendall(request)
             desk.shutdown(socket.SHUT_RDWR)

@@ -2,10 +2,11 @@ import re
 
 import pytest
 
-from tests.sites import Site, eventually
+from tests.sites import Site
 from tests.web.desks import REVIEW, TRIO, client_at, papers
 
 RETRACTED = {"doi": "10.5555/made-up", "notices": [{"kind": "retraction", "doi": "10.5555/made-up"}]}
+WHEN = re.compile(r"\d\d:\d\d(:[\d.]+)?|\d{4}-\d\d-\d\d|\d\d? [A-Z][a-z]+ \d{4}")
 STAGES = ("included", "excluded", "maybe", "second_vote", "unscreened")
 PLACES = [
     "/",
@@ -33,14 +34,14 @@ def test_all_that_others_see_is_the_same_whatever_a_blind_vote_says(tmp_path):
     for vote in ({"decision": "include", "note": "Ideal"}, {"decision": "exclude", "reason": "Mice"}):
         with client_at(Site(tmp_path / vote["decision"])) as desk:
             after_ashas_vote(desk, **vote)
-            eventually(lambda: "put in order" not in desk.get("/reviews/falls/screen?reviewer=Ben").text)
+            assert "put in order" not in desk.get("/reviews/falls/screen?reviewer=Ben").text
             replies = {}
             for viewer in ("", "Ben"):
                 desk.cookies["streamproc_reviewer"] = viewer
                 replies |= {(viewer, place): desk.get(place).raise_for_status().text for place in PLACES[:3]}
             replies |= {place: desk.get(place).raise_for_status().text for place in PLACES}
             replies["next"] = str(desk.offer("Ben"))
-        seen.append({place: re.sub(r"\d\d:\d\d(:[\d.]+)?", "TIME", text) for place, text in replies.items()})
+        seen.append({place: WHEN.sub("WHEN", text) for place, text in replies.items()})
     assert "in0-0" in seen[0]["next"]
     for place in seen[0]:
         assert seen[0][place] == seen[1][place], place

@@ -1,14 +1,15 @@
 """A vote lands on the paper that was read, in a real browser, whatever the network and the reviewer's fingers do."""
 
 import socket
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from threading import Thread
 
 import pytest
 import uvicorn
 from playwright.sync_api import expect
 
-from tests.web.browsers import PHONE, check_access, have_read, press, shown
+from tests.sites import PATIENCE_SECONDS
+from tests.web.browsers import PHONE, check_access, have_read, new_context, next_page, press, shown
 from tests.web.desks import PASSWORD, client_at, papers, signed_in_at
 from tests.web.relay import DeskRelay
 
@@ -25,7 +26,7 @@ class RelayedDesk:
         if has_sign_in:
             self.client.be("Asha")
         self.client.start([paper | {"abstract": paper["abstract"] * 9} for paper in papers(0, 3)], reviewers=["Asha"])
-        self.context = browser.new_context(base_url=self.relay.url, **device)
+        self.context = new_context(browser, self.relay.url, **device)
         self.sign_in()
 
     def sign_in(self):
@@ -36,6 +37,11 @@ class RelayedDesk:
         desk = signed_in_at(self._site, "Asha") if self._has_sign_in else client_at(self._site)
         self.client = self._running.enter_context(desk)
         self.relay.desk_port = self._running.enter_context(served(self.client.app))
+
+    def stop_the_clock(self):
+        """Time then passes in its pages only when a test says so."""
+        self.context.clock.install(time=0)
+        self.context.clock.pause_at(PATIENCE_SECONDS)
 
     def tab(self):
         page = self.context.new_page()
@@ -57,7 +63,8 @@ class RelayedDesk:
 
 @contextmanager
 def served(app):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
+    # A browser sends a request again, unasked, if the desk closes its connection as idle.
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_keep_alive=PATIENCE_SECONDS))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         (thread := Thread(target=server.run, args=([listener],), daemon=True)).start()
         yield listener.getsockname()[1]
@@ -83,6 +90,7 @@ def note_box(page):
 @pytest.mark.parametrize("has_sign_in", [False, True])
 def test_a_lost_reply_keeps_the_paper_and_a_retry_after_a_restart_counts_once(open_desk, has_sign_in):
     desk = open_desk(has_sign_in)
+    desk.stop_the_clock()
     page = desk.tab()
     key = shown(page)
     note_box(page).fill("Read twice")
@@ -105,11 +113,15 @@ def test_a_lost_reply_keeps_the_paper_and_a_retry_after_a_restart_counts_once(op
 
 def test_a_hanging_vote_is_sent_when_it_is_pressed_again(open_desk):
     desk = open_desk()
+    desk.stop_the_clock()
     page = desk.tab()
     for votes, stop in enumerate([lambda: page.evaluate("window.stop()"), lambda: None], 1):
+        desk.relay.has_swallowed.clear()
         desk.relay.swallows_requests = True
         have_read(page)
         page.keyboard.press("e")
+        assert desk.relay.has_swallowed.wait(PATIENCE_SECONDS)
+        page.clock.run_for(1_000)
         expect(page.get_by_role("status")).to_have_text("Saving…")
         stop()
         desk.relay.swallows_requests = False
@@ -119,6 +131,7 @@ def test_a_hanging_vote_is_sent_when_it_is_pressed_again(open_desk):
 
 def test_hasty_keys_cast_one_vote_and_words_typed_ahead_are_a_note(open_desk):
     desk = open_desk()
+    desk.stop_the_clock()
     page = desk.tab()
     first = shown(page)
     # The second press is timed by the page, so that a busy machine cannot make it a late one.
@@ -131,7 +144,7 @@ def test_hasty_keys_cast_one_vote_and_words_typed_ahead_are_a_note(open_desk):
     desk.relay.replies_flow.clear()
     have_read(page)
     page.keyboard.type("iinMice, maybe ")
-    with page.expect_navigation():
+    with next_page(page):
         desk.relay.replies_flow.set()
     have_read(page)
     page.keyboard.type("excluded")
@@ -144,10 +157,10 @@ def test_back_never_puts_a_note_on_another_paper(open_desk, has_scripts):
     page = open_desk(java_script_enabled=has_scripts).tab()
     key = shown(page)
     note_box(page).fill("About the first")
-    with page.expect_navigation():
+    with next_page(page):
         page.locator(".verdicts .include").click()
-    page.wait_for_url("**/screen*")  # a script changes the history twice, and the first change counts as a navigation
-    page.go_back()
+    with next_page(page) if has_scripts else nullcontext():  # a script loads the paper again
+        page.go_back()
     if has_scripts:
         expect(page.locator("#history")).to_contain_text("About the first")
     assert (shown(page) == key, note_box(page).input_value()) == (has_scripts, "")
@@ -155,6 +168,7 @@ def test_back_never_puts_a_note_on_another_paper(open_desk, has_scripts):
 
 def test_a_second_tab_is_told_and_keeps_its_note(open_desk):
     desk = open_desk()
+    desk.stop_the_clock()
     one, other = desk.tab(), desk.tab()
     key = shown(one)
     press(one, "i")

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from tests.sites import json_lines
-from tests.web.browsers import PHONE, check_access, click, press, shown
+from tests.sites import eventually, json_lines
+from tests.web.browsers import PHONE, check_access, click, new_context, next_page, press, shown
 from tests.web.desks import papers, rightly
 
 pytestmark = pytest.mark.browser
@@ -34,7 +34,7 @@ def visit(chromium, laptop):
     faults = []
 
     def visit(name, **device):
-        page = chromium.new_context(base_url=url, **device).new_page()
+        page = new_context(chromium, url, **device).new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
@@ -67,8 +67,10 @@ def test_a_month_from_a_new_review_to_its_export(visit, laptop):
     expect(asha.locator(".receipt dd")).to_have_text(["62", "60", "1", "1"])
     check_access(asha)
     click(asha, "Start screening")
-    expect(asha.locator(".left")).to_have_text("60 to screen", timeout=90_000)
-    asha.wait_for_load_state()
+    expect(asha.locator(".left")).to_have_text("60 to screen")
+    queue = f"/api/reviews/{asha.url.split('/')[-2]}/papers?stage=unscreened&limit=10"
+    eventually(lambda: "include" in {rightly(sheet["key"]) for sheet in asha.request.get(queue).json()})  # it is ranked
+    asha.reload()
     check_access(asha)
 
     # By keyboard alone: a slip, its undo, and a note whose letters are no shortcuts.
@@ -92,7 +94,7 @@ def test_a_month_from_a_new_review_to_its_export(visit, laptop):
     click(ben, "Maybe")
     for _ in range(checks - 1):
         expect(ben.get_by_text("Asha")).to_have_count(0)
-        with ben.expect_navigation():
+        with next_page(ben):
             ben.locator(f".verdicts .{rightly(shown(ben))}").tap()
 
     carla = visit("Carla", java_script_enabled=False)
@@ -107,7 +109,7 @@ def test_a_month_from_a_new_review_to_its_export(visit, laptop):
     click(asha, "Stop, and set aside")
     expect(asha.locator("blockquote")).to_contain_text("in an order set by machine learning and included 20")
     for tab in ("Screen", "Papers", "Settings", "Report"):
-        with asha.expect_navigation():
+        with next_page(asha):
             asha.locator(".tabs").get_by_role("link", name=tab, exact=True).click()
         check_access(asha)
 
@@ -118,27 +120,29 @@ def test_a_month_from_a_new_review_to_its_export(visit, laptop):
     rows = {row["id"]: row for row in csv.DictReader(download.value.path().read_text().splitlines())}
     assert Counter(row["stage"] for row in rows.values()) == {"included": 20, "excluded": 36, "set_aside": 4}
     assert "I mean it" in rows[first]["votes"]
-    with asha.expect_navigation():
+    with next_page(asha):
         asha.get_by_role("link", name="Version 1").click()
     expect(asha.locator("body")).to_contain_text("Callaghan")
     check_access(asha)
 
 
-def test_two_drops_add_both_files_and_a_double_click_casts_one_vote(visit):
+def test_two_drops_add_both_files_and_a_double_click_casts_one_vote(visit, laptop):
     asha = visit("Asha")
     asha.request.post("/api/reviews", data={"id": "falls"})
     asha.goto("/reviews/falls/imports")
     for seed in range(2):
         asha.evaluate(DROP, [json_lines(papers(0, 2, seed)).decode(), f"export-{seed}.jsonl"])
     click(asha, "Add files")
+    laptop.wait()
     click(asha, "Start screening")
-    expect(asha.locator(".left")).to_have_text("4 to screen", timeout=90_000)
+    expect(asha.locator(".left")).to_have_text("4 to screen")
 
-    with asha.expect_navigation():
+    with next_page(asha):
         asha.locator(".verdicts .exclude").click()
     # However late this runs, the new page is put back to a fifth of a second after it was drawn.
     asha.evaluate(EARLY)
+    asha.evaluate("addEventListener('submit', () => (window.hasVoted = true))")
     asha.mouse.down()
     asha.mouse.up()
-    asha.wait_for_timeout(300)
+    assert not asha.evaluate("window.hasVoted")
     expect(asha.locator(".left")).to_have_text("3 to screen")

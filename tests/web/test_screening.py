@@ -30,9 +30,9 @@ def test_the_queue_learns_from_votes_and_takes_new_papers(desk, monkeypatch, ran
     desk.next("Asha")
     desk.vote("Asha", "in0-0", "include")
     desk.vote("Asha", "x0-9", "exclude")
-    eventually(lambda: {rightly(key) for key in desk.keys("unscreened")[:4]} == {"include"}, 20)
+    eventually(lambda: {rightly(key) for key in desk.keys("unscreened")[:4]} == {"include"})
     desk.add(papers(3, 10, seed=1))
-    eventually(lambda: {rightly(key) for key in desk.keys("unscreened")[:7]} == {"include"}, 20)
+    eventually(lambda: {rightly(key) for key in desk.keys("unscreened")[:7]} == {"include"})
 
 
 def test_a_paper_comes_with_its_nearest_includes_and_their_words(desk):

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from streamproc.errors import UserError
-from tests.sites import eventually
+from tests.sites import PATIENCE_SECONDS, eventually
 
 
 @pytest.fixture
@@ -14,7 +14,9 @@ def served(laptop):
     """A running `streamproc serve`, and its worker."""
     with laptop.spawn("serve", "--port", "0") as server:
         try:
-            httpx.get(re.search(r"http://\S+", server.stderr.readline())[0], timeout=60).raise_for_status()
+            httpx.get(
+                re.search(r"http://\S+", server.stderr.readline())[0], timeout=PATIENCE_SECONDS
+            ).raise_for_status()
             (worker,) = (one for one in psutil.Process(server.pid).children() if "spawn_main" in str(one.cmdline()))
             yield server, worker
         finally:
@@ -40,7 +42,7 @@ def test_open_sends_the_browser_to_the_desk(laptop, monkeypatch):
     with laptop.spawn("serve", "--open", "--port", "0") as server:
         try:
             address = eventually(lambda: opened.exists() and opened.read_text().strip())
-            assert "made-up sample" in httpx.get(address, timeout=60).text
+            assert "made-up sample" in httpx.get(address, timeout=PATIENCE_SECONDS).text
         finally:
             server.kill()
 

@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from deploy.kafka.broker import free_port
 from streamproc.events.outputs import Alert
 from streamproc.web.accounts import Accounts
-from tests.web.browsers import PHONE, check_access, click, press
+from tests.sites import eventually
+from tests.web.browsers import PHONE, check_access, click, new_context, press
 from tests.web.desks import PASSWORD
 from tests.web.https_proxy import https_proxy
 
@@ -27,8 +28,7 @@ def serving(site, port):
 
 def test_a_team_works_through_a_proxy_and_stays_signed_in_across_a_restart(cluster, chromium):
     def signed_in(name, **device):
-        page = chromium.new_context(base_url=url, ignore_https_errors=True, **device).new_page()
-        page.set_default_timeout(60_000)
+        page = new_context(chromium, url, ignore_https_errors=True, **device).new_page()
         page.goto("/")
         page.get_by_label("Name").fill(name)
         page.get_by_label("Password").fill(PASSWORD)
@@ -57,12 +57,13 @@ def test_a_team_works_through_a_proxy_and_stays_signed_in_across_a_restart(clust
             asha.get_by_role("textbox", name="Reviewers").fill("Asha\nben")
             click(asha, "Save settings")
             cluster.wait()
-            ben.goto(f"{review}/screen")
+            eventually(lambda: ben.goto(f"{review}/screen").ok and ben.locator(".verdicts").count())  # the desk's copy
             press(ben, "i")
             with cluster.runner() as runner:
                 fields = {"review_id": review.rpartition("/")[2], "paper_id": "f1", "time": runner.clock()}
                 runner.publish([Alert(id="made-up", kind="retraction", message="A made-up retraction", **fields)])
 
+        cluster.wait()
         with serving(cluster, port):
             asha.goto("/")
             check_access(asha)
