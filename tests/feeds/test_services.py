@@ -189,7 +189,8 @@ def test_a_withdrawn_preprint_alerts_the_review_that_includes_it(desk, services,
     services.on("/biorxiv", reply)
     desk.add("biorxiv", query="balance")
     desk.run()
-    assert [(alert["review_id"], alert["kind"]) for alert in desk.site.rows("alerts")] == [("falls", "retraction")]
+    desk.do(lambda runner: runner.settle())
+    assert [(alert.review_id, alert.kind) for alert in desk.alerts()] == [("falls", "retraction")]
 
 
 def test_an_arxiv_paper_is_dated_by_its_first_version(desk, services):
