@@ -153,3 +153,10 @@ def test_a_named_encoding_overrides_the_guess_and_takes_garbled_copies_back(lapt
     assert (right["file"]["titles"], right["file"]["guessed_encoding"]) == (["Άσκηση"], "")
     assert [row["paper"]["title"] for row in laptop.rows("recommendations", "--review", "r")] == ["Άσκηση"]
     assert laptop.rows("convert", path, "--encoding", "iso8859-7")[0]["title"] == "Άσκηση"
+
+
+@pytest.mark.parametrize(("files", "lines"), [(2, 2 * 4), (6, 1)])
+def test_titles_are_shown_for_a_few_files_and_never_bury_the_notes(laptop, files, lines):
+    paths = [laptop.file(filler(3, seed)) for seed in range(files)]
+    said = laptop.spawn("review", "import", *paths).communicate()[1].splitlines()
+    assert [line.startswith("note: ") for line in said] == [False] * lines + [True] * files
