@@ -210,8 +210,7 @@ def _report(record: Record, lines: list[Line], cause: str) -> Iterator[DeadLette
         letter = letter.model_copy(update={"crashed": True})
         in_full = letter.model_copy(update={"value": raw.decode(errors="replace"), "whole": True})
         yield in_full if in_full.value.encode() == raw and len(encode(in_full)) <= MAX_RECORD_BYTES else letter
-    message = (
-        f"{len(lines):,} line(s) of {record.origin} were set aside. {cause}. `streamproc dead-letters` can retry them."
-    )
-    log.error(message)
+    set_aside = f"{len(lines):,} line(s) of {record.origin} were set aside"
+    log.error("%s. %s. `streamproc dead-letters` can retry them.", set_aside, cause)
+    message = f"{set_aside}, since streamproc crashed on them. Whoever runs the site can see why, and try them again."
     yield Alert(id=digest("set aside", _name_of(record)), kind="set_aside", message=message, time=record.time)

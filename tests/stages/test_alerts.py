@@ -20,6 +20,7 @@ from streamproc.runners.crashes import CrashGuard
 from streamproc.stages.ledger import enter
 from streamproc.stages.retrain import carried_over
 from tests.stages.records import FALLS, LIKELY, NOW, record, review, trained
+from tests.web.test_words import JARGON
 
 DOI = "10.5555/likely"
 
@@ -99,7 +100,7 @@ CAUSES = {
     "training_failed": (a_training_that_crashed, "nothing is recommended yet: a made-up bug"),
     "feed_failed": (partial(a_feed, FeedProgress(tried=NOW, failures=1, error="No answer")), "failing: No answer"),
     "feed_silent": (partial(a_feed, FeedProgress()), "has not run since 2027-01-01"),
-    "set_aside": (a_record_that_crashes_its_stage, "It crashed the score stage: ZeroDivisionError"),
+    "set_aside": (a_record_that_crashes_its_stage, "were set aside, since streamproc crashed on them"),
     "expired": (papers_that_expired_unread, "Up to 3 record(s)"),
     "parked": (a_decision_for_no_review, "1 decision(s) for 'mistyped'"),
 }
@@ -112,3 +113,4 @@ def test_its_cause_raises_one_alert_that_says_what_happened(laptop, kind):
         (alert,) = cause(runner)
     assert alert.kind == kind
     assert words in alert.message
+    assert not JARGON.search(alert.message), "alerts are shown on pages"
