@@ -111,7 +111,9 @@ def _stage_by(votes: Sequence[CastVote], came_decided: bool) -> tuple[Stage, Sta
     standing, opened_by = poll(votes)
     verdict = outcome(deciding(standing, voters_in(votes)))
     needed = 1 if came_decided or opened_by is None else opened_by.needed
-    is_owed = 0 < len(standing) < needed and not standing[0].settles and verdict != "not_retrieved"
+    is_final = verdict in ("unscreened", "not_retrieved") or any(vote.settles for vote in standing)
+    # A vote without a name may be either reviewer's own, so it never makes one of two.
+    is_owed = not is_final and needed > 1 and sum(bool(vote.reviewer) for vote in standing) < needed
     return "second_vote" if is_owed else verdict, verdict
 
 

@@ -26,7 +26,7 @@ class PaperSummary(NamedTuple):
     first_read: float | None = None
     """When its abstract got its first vote."""
     voter: str | None = None
-    """Who cast the vote that awaits a second."""
+    """Who cast the vote that awaits a second, or "" if only one without a name stands."""
     pair: str | None = None
     """The two verdicts on its abstract that were given blind, with a space between."""
 
@@ -50,7 +50,7 @@ def summary_of(listing: Listing) -> PaperSummary:
         label=listing.label,
         reason=reason_for(listing) if listing.label == "excluded" else "",
         first_read=min(cast_here, default=None),
-        voter=standing(votes_of(listing, phase))[0].reviewer if stage == "second_vote" else None,
+        voter=max(vote.reviewer for vote in standing(votes_of(listing, phase))) if stage == "second_vote" else None,
         pair=" ".join(pair) if pair else None,
     )
 
