@@ -1,7 +1,8 @@
 """Phrases that messages, pages and reports share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
+from typing import Protocol
 
 NOTICE_NAMES = {
     "retraction": "Retracted",
@@ -12,6 +13,20 @@ NOTICE_NAMES = {
 
 _NAMED = 5
 _TITLE_LETTERS = 80
+
+
+class _Notice(Protocol):
+    @property
+    def kind(self) -> str: ...
+
+
+def notice_names(notices: Iterable[_Notice]) -> list[str]:
+    return list(dict.fromkeys(NOTICE_NAMES[notice.kind] for notice in notices))
+
+
+def warnings_in(notices: Iterable[_Notice]) -> str:
+    """Such as "Retracted"."""
+    return "; ".join(notice_names(notices))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -111,13 +111,14 @@ def backtest(
     )
     with reading(context) as runner:
         result = backtest.backtest(runner, review_id, before, changes, _papers(stream, encoding))
+        notices = backtest.notices_on_missed(runner.store, result)
     if format is Format.TABLE:
         show_fields(account(result))
-        for rows in filter(None, (curve_rows(result), missed_rows(result.chosen))):
+        for rows in filter(None, (curve_rows(result), missed_rows(result.chosen, notices))):
             print()
             show(format, rows, list(rows[0]))
     else:
-        show(format, [figures(result)], list(backtest_row(result)))
+        show(format, [figures(result, notices)], list(backtest_row(result)))
     if plot:
         from streamproc.evaluation.plots import backtest_plot
 

@@ -127,15 +127,23 @@ def recommendations(
     context: typer.Context, review_id: OneReview = None, format: PaperFormatOption = PaperFormat.TABLE
 ) -> None:
     """The papers whose abstracts await a first or a second vote, best first."""
-    from streamproc.desk.exports import export_rows
+    from streamproc.desk.exports import export_rows, recommendations
     from streamproc.review.stages import AWAITING
+    from streamproc.wording import warnings_in
 
     with reading(context) as runner:
         if review_id is not None:
             runner.store.ledgers.review(review_id)
         listed = runner.store.ledgers.listed(review_id, AWAITING, "abstract")
-        if format in (PaperFormat.TABLE, PaperFormat.JSONL):
-            show_events(format, (listing.recommendation(paper) for listing, paper in listed), SCORE_COLUMNS)
+        offers = recommendations(runner.store.ledgers, listed)
+        if format is PaperFormat.JSONL:
+            show_events(format, (offer for offer, _ in offers), SCORE_COLUMNS)
+        elif format is PaperFormat.TABLE:
+            rows = (
+                {name: cell(offer) for name, cell in SCORE_COLUMNS.items()} | {"warnings": warnings_in(notices)}
+                for offer, notices in offers
+            )
+            show(format, rows, [*SCORE_COLUMNS, "warnings"])
         else:
             export_papers(format, export_rows(runner.store.ledgers, listed, viewer=""))
 
@@ -152,16 +160,18 @@ def export(
     format: PaperFormatOption = PaperFormat.TABLE,
 ) -> None:
     """A review's papers with their decisions, in a form that other screening tools take."""
-    from streamproc.desk.exports import export_rows, warnings_of
+    from streamproc.desk.exports import export_rows
     from streamproc.events.entries import Listing
     from streamproc.review.stages import is_among, stage_in_words
+    from streamproc.wording import warnings_in
 
     with reading(context) as runner:
         every = runner.store.ledgers.listed(runner.store.ledgers.review(review_id).id)
         listed = (one for one in every if is_among(one.listing, stage or ["all"]))
 
         def stage_of(listing: Listing) -> str:
-            return "; ".join(filter(None, (stage_in_words(listing), warnings_of(runner.store.ledgers, listing))))
+            warnings = warnings_in(runner.store.ledgers.notices_on(listing))
+            return "; ".join(filter(None, (stage_in_words(listing), warnings)))
 
         if format is PaperFormat.TABLE:
             rows = ({"paper_id": paper.id, "stage": stage_of(one), "title": paper.title} for one, paper in listed)
@@ -184,6 +194,7 @@ def decide(
 ) -> None:
     """Record a decision."""
     from streamproc.desk.papers import decide
+    from streamproc.review.ballots import lacks_reason
     from streamproc.review.stages import stage_in_words
 
     with writing(context) as runner:
@@ -196,6 +207,8 @@ def decide(
         say(
             f"The review did not list {paper!r}. The decision is kept under that id, and joins the paper when it comes."
         )
+    if lacks_reason(decision, reason, phase.value):
+        say("note: the report needs a reason for each excluded full text. Decide again with --reason to give one.")
 
 
 @commands.command()
@@ -236,11 +249,12 @@ def explain(
 ) -> None:
     """Say why a paper was or was not sent to a review."""
     from streamproc.desk.papers import explain
+    from streamproc.wording import warnings_in
 
     with reading(context) as runner:
         why = explain(runner, review_id, paper)
     fields: dict[str, object] = {"paper": why.paper and (why.paper.title or why.paper.id), "answer": why.summary}
-    fields |= {"stage": why.stage, "answered by": f"the {why.answered_by}"}
+    fields |= {"stage": why.stage, "answered by": f"the {why.answered_by}", "warnings": warnings_in(why.notices)}
     if why.score:
         fields["terms"] = ", ".join(why.score.reasons["terms"])
         for place, near in enumerate(why.score.reasons["nearest"], 1):
@@ -254,10 +268,10 @@ def explain(
 @commands.command()
 def duplicates(context: typer.Context, review_id: ReviewName, format: FormatOption = Format.TABLE) -> None:
     """A review's merged copies, related versions, and pairs that may be one paper."""
-    from streamproc.desk.papers import links
+    from streamproc.desk.papers import Link, links
 
     with reading(context) as runner:
-        show(format, (link._asdict() for link in links(runner, review_id)), ["paper_id", "link", "other", "title"])
+        show(format, (link._asdict() for link in links(runner, review_id)), Link._fields)
 
 
 @commands.command()

@@ -269,10 +269,9 @@ def near_misses(
                 say(f"{missing.pull_in(runner, review_id, name).paper.id} is in the queue.")
         return
     with reading(context) as runner:
-        found = missing.near_misses(runner.store, review_id, limit)
-    rows = (
-        (one.key, one.paper.id, one.score.value, one.score.threshold, one.score.chance, one.paper.title)
-        for one in found
-    )
-    columns = ["key", "paper_id", "score", "threshold", "chance", "title"]
-    show(format, (dict(zip(columns, row, strict=True)) for row in rows), columns)
+        rows = [
+            {"key": one.key, "paper_id": one.paper.id, "title": one.paper.title}
+            | missing.near_miss_columns(runner.store, one)
+            for one in missing.near_misses(runner.store, review_id, limit)
+        ]
+    show(format, rows, ["key", "paper_id", "score", "threshold", "chance", "warnings", "title"])

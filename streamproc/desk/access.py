@@ -226,6 +226,7 @@ class Access:
             self._undo(listing, vote)
         else:
             rules.check_vote(self.review, listing, vote)
+            ballots.check_reason(vote)
             self.cast([listing], vote)
         return True
 

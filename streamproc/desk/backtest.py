@@ -6,13 +6,14 @@ from heapq import nsmallest
 from itertools import product
 from typing import NamedTuple
 
+from streamproc.desk.notices import notices_on
 from streamproc.errors import UserError
 from streamproc.evaluation import rounds
 from streamproc.evaluation.corpus import Corpus, Screened
 from streamproc.evaluation.replay import STREAM_SAMPLE, Replay, Trial, replay, set_up
 from streamproc.events.entries import ReviewState
 from streamproc.events.model import ModelSettings
-from streamproc.events.paper import Paper
+from streamproc.events.paper import Notice, Paper
 from streamproc.events.wire import InvalidEventError, digest, validate
 from streamproc.review.audit import was_sent_by_model
 from streamproc.runners.runner import Observer, Runner
@@ -61,6 +62,13 @@ def backtest(
         corpus, name = Corpus([review], sampled), "a sample of this home's stream"
     trial = set_up(corpus, review, before, SIZE)
     return rounds.backtest(corpus, trial, review.settings.model_copy(update=changes), name)
+
+
+def notices_on_missed(store: Store, result: rounds.Backtest) -> dict[str, list[Notice]]:
+    """By the id of each missed include that has any."""
+    lived = result.chosen
+    found = {miss.paper.id: notices_on(store.ledgers, lived.trial.review.id, miss.paper) for miss in lived.missed}
+    return {paper_id: notices for paper_id, notices in found.items() if notices}
 
 
 def compare(

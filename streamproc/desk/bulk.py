@@ -14,7 +14,7 @@ from streamproc.events.entries import CastVote, Listing
 from streamproc.events.mark import BULK, Mark, Marked, MarkKind
 from streamproc.events.wire import Event, validate
 from streamproc.operations.waiting import await_arrival
-from streamproc.review.ballots import awaits_vote_of, bulk_changes
+from streamproc.review.ballots import awaits_vote_of, bulk_changes, check_reason
 from streamproc.review.marks import would_change
 
 MAX_PAPERS = 5_000
@@ -56,6 +56,7 @@ def act(desk: Desk, review_id: str, reviewer: str, request: BulkRequest) -> Bulk
     else:
         reason = request.reason.strip() if request.action == "exclude" else ""
         vote = Vote(id=action_id, decision=request.action, reason=reason, phase=request.phase)
+        check_reason(vote)
         with desk.access(review_id, reviewer) as access:
             access.check_member()
             listings = [

@@ -4,16 +4,18 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import get_args
 
+from streamproc.desk.reasons import ShownReasons
 from streamproc.events.decision import Phase, Vote
 from streamproc.events.entries import Listing
-from streamproc.events.paper import Paper
+from streamproc.events.outputs import Recommendation
+from streamproc.events.paper import Notice, Paper
 from streamproc.formats.writing import PaperRow
 from streamproc.review.marks import address_of, tags_of
 from streamproc.review.stages import FINAL
 from streamproc.review.studies import study_name
 from streamproc.review.team import history_shown, votes_shown
 from streamproc.store.ledgers import Ledgers
-from streamproc.wording import NOTICE_NAMES
+from streamproc.wording import warnings_in
 
 
 def export_rows(
@@ -45,7 +47,7 @@ def export_rows(
             "phase": listing.phase,
             "study_name": study_name(study, ledgers.papers_of(listing.review_id, study.keys)) if study.links else None,
             "study_status": study.status if study.status != "assessed" else None,
-            "warnings": warnings_of(ledgers, listing) or None,
+            "warnings": warnings_in(ledgers.notices_on(listing)) or None,
             "team_tags": tags_of(listing) or None,
             "full_text_link": address_of(listing) or None,
             "earlier_notes": "\n".join(map(_with_its_vote, earlier)) or None,
@@ -53,9 +55,16 @@ def export_rows(
         yield paper, [vote.public() for vote in votes], columns
 
 
-def warnings_of(ledgers: Ledgers, listing: Listing) -> str:
-    """Such as "Retracted"."""
-    return "; ".join(dict.fromkeys(NOTICE_NAMES[notice.kind] for notice in ledgers.notices_on(listing)))
+def recommendations(
+    ledgers: Ledgers, listed: Iterable[tuple[Listing, Paper]]
+) -> Iterator[tuple[Recommendation, list[Notice]]]:
+    """Each with the notices that now stand against its paper, which are also among the paper's own."""
+    reasons = ShownReasons(ledgers)
+    for listing, paper in listed:
+        if notices := ledgers.notices_on(listing):
+            paper = paper.model_copy(update={"notices": tuple(dict.fromkeys((*paper.notices, *notices)))})
+        shown = listing.model_copy(update={"score": reasons.in_score(listing.review_id, listing.score)})
+        yield shown.recommendation(paper), notices
 
 
 def _with_its_vote(vote: Vote) -> str:

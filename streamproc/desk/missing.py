@@ -6,9 +6,11 @@ from streamproc.errors import NotAllowedError, NotFoundError
 from streamproc.events.entries import NearMiss
 from streamproc.events.inbox import Candidate, Hit
 from streamproc.events.model import MeasuredRecall
+from streamproc.review.notices import standing_notices_of_unlisted
 from streamproc.runners.runner import Runner
 from streamproc.stages.measuring import in_words, measure
 from streamproc.store.store import Store
+from streamproc.wording import warnings_in
 
 recall_in_words = in_words
 
@@ -27,6 +29,11 @@ def near_misses(store: Store, review_id: str, limit: int = 100) -> list[NearMiss
     kept = ledgers.near_misses(ledgers.review(review_id).id)
     kept.sort(key=lambda one: (one.score.threshold - one.score.value, one.key))
     return list(islice((one for one in kept if not ledgers.find(review_id, one.paper)), limit))
+
+
+def near_miss_columns(store: Store, near: NearMiss) -> dict[str, object]:
+    score, warnings = near.score, warnings_in(standing_notices_of_unlisted(store.ledgers, near.paper))
+    return {"score": score.value, "threshold": score.threshold, "chance": score.chance, "warnings": warnings}
 
 
 def pull_in(runner: Runner, review_id: str, key: str) -> NearMiss:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from streamproc.desk.notices import notices_on
+from streamproc.desk.reasons import ShownReasons
 from streamproc.errors import UserError
 from streamproc.events.decision import Decision
 from streamproc.events.entries import Stage
 from streamproc.events.inbox import Merge, Score, Unmerge
 from streamproc.events.outputs import DeadLetter
-from streamproc.events.paper import Paper, find_doi, letters_of
+from streamproc.events.paper import Notice, Paper, find_doi, letters_of
 from streamproc.events.topics import Topic
 from streamproc.events.wire import Event, InvalidEventError, validate
 from streamproc.identity.fingerprint import Fingerprint
@@ -20,6 +22,7 @@ from streamproc.runners.runner import Runner
 from streamproc.stages.records import papers_in
 from streamproc.stages.release import names_of
 from streamproc.store.ledgers import Ledgers, Listed
+from streamproc.wording import warnings_in
 
 
 class Explanation(Event):
@@ -41,6 +44,8 @@ class Explanation(Event):
     paper: Paper | None = None
     stage: Stage | None = None
     score: Score | None = None
+    notices: tuple[Notice, ...] = ()
+    """Retractions and the like that stand against the paper."""
 
 
 class Link(NamedTuple):
@@ -48,6 +53,7 @@ class Link(NamedTuple):
     link: str
     other: str
     title: str
+    warnings: str
 
 
 def look_up(runner: Runner, review_id: str, name: str) -> Listed | None:
@@ -86,11 +92,16 @@ def decide(runner: Runner, review_id: str, name: str, **vote: Any) -> Listed | N
 def links(runner: Runner, review_id: str) -> Iterator[Link]:
     ledgers = runner.store.ledgers
     for listing, paper in ledgers.listed(ledgers.review(review_id).id):
+        if not (len(listing.texts) > 1 or listing.related or listing.doubtful):
+            continue
+        warnings = warnings_in(ledgers.notices_on(listing))
         if len(listing.texts) > 1:
             for number, copy in enumerate(map(ledgers.paper, listing.texts), 1):
-                yield Link(listing.key, f"copy {number}", copy.id, copy.title)
+                yield Link(listing.key, f"copy {number}", copy.id, copy.title, warnings)
         for link, keys in (("related", listing.related), ("doubtful", listing.doubtful)):
-            yield from (Link(listing.key, link, key, paper.title) for key in keys if ledgers.listing(review_id, key))
+            yield from (
+                Link(listing.key, link, key, paper.title, warnings) for key in keys if ledgers.listing(review_id, key)
+            )
 
 
 def merge(runner: Runner, review_id: str, name: str, duplicate: str) -> None:
@@ -110,6 +121,12 @@ def unmerge(runner: Runner, review_id: str, name: str, copy: int) -> None:
 
 def explain(runner: Runner, review_id: str, name: str) -> Explanation:
     """`name` may also be the paper's title."""
+    why, ledgers = _explain(runner, review_id, name), runner.store.ledgers
+    notices = tuple(notices_on(ledgers, review_id, why.paper)) if why.paper else ()
+    return why.model_copy(update={"score": ShownReasons(ledgers).in_score(review_id, why.score), "notices": notices})
+
+
+def _explain(runner: Runner, review_id: str, name: str) -> Explanation:
     if found := look_up(runner, review_id, name) or _with_title(runner.store.ledgers, review_id, name):
         return explain_listed(found)
     paper = _retained(runner, review_id, name)

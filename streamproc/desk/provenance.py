@@ -5,6 +5,7 @@ from datetime import datetime
 from streamproc.desk.access import Access
 from streamproc.desk.desk import Desk
 from streamproc.desk.papers import explain_listed
+from streamproc.desk.reasons import ShownReasons
 from streamproc.errors import ConflictError, UserError
 from streamproc.events.entries import Listing
 from streamproc.events.inbox import Merge, Score, Unmerge
@@ -52,7 +53,7 @@ def provenance(ledgers: Ledgers, access: Access, key: str) -> Provenance:
     names = {source.id: source.name for source in ledgers.sources(access.review)}
     return Provenance(
         why=_UNTOLD if is_untold else explain_listed(Listed(listing, ledgers.paper(listing.text))).summary,
-        score=listing.score,
+        score=ShownReasons(ledgers).in_score(listing.review_id, listing.score),
         copies=[_shown(listing, text, ledgers.paper(text), names) for text in listing.texts],
     )
 

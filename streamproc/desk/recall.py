@@ -57,6 +57,8 @@ class ShownBacktest(Event):
     curve: list[BacktestPoint]
     missed: list[Paper]
     """At the review's own target."""
+    notices: dict[str, list[Notice]]
+    """Those that stand against any of the missed papers, by its id."""
 
 
 def overview(desk: Desk, review_id: str, viewer: str) -> RecallOverview:
@@ -98,7 +100,7 @@ def explain(desk: Desk, review_id: str, viewer: str, name: str) -> Explanation:
 
 def backtest(desk: Desk, review_id: str, viewer: str) -> ShownBacktest:
     """It takes some seconds."""
-    from streamproc.desk.backtest import backtest  # loads numba
+    from streamproc.desk.backtest import backtest, notices_on_missed  # loads numba
     from streamproc.evaluation.account import curve_rows
 
     with desk.access(review_id, viewer) as access:
@@ -108,6 +110,7 @@ def backtest(desk: Desk, review_id: str, viewer: str) -> ShownBacktest:
             )
     with desk.runner() as runner:
         result = backtest(runner, review_id, None, {})
+        notices = notices_on_missed(runner.store, result)
     trial = result.chosen.trial
     return ShownBacktest(
         cut=str(trial.cut.day or ""),
@@ -116,4 +119,5 @@ def backtest(desk: Desk, review_id: str, viewer: str) -> ShownBacktest:
         found_by_model=len(trial.includes) - result.chosen.independent[1],
         curve=[BacktestPoint.model_validate(row) for row in curve_rows(result)],
         missed=[miss.paper for miss in result.chosen.missed],
+        notices=notices,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from streamproc.desk.reasons import ShownReasons
 from streamproc.errors import UserError
 from streamproc.events.model import Reasons
 from streamproc.events.outputs import ModelCard
@@ -29,6 +30,7 @@ def scores(
     store: Store, papers: Iterable[Paper], review_id: str | None = None, min_score: float | None = None
 ) -> Iterator[PaperScore]:
     """The pairs that pass their review's threshold, with reasons; or, without, all from `min_score` up."""
+    shown = ShownReasons(store.ledgers)
     for paper, card, (_, _, score, reasons, chance, _) in _matches(
         store, papers, review_id, min_score, min_score is None
     ):
@@ -39,7 +41,7 @@ def scores(
             chance=chance,
             threshold=card.threshold,
             model_version=card.version,
-            reasons=reasons,
+            reasons=reasons and shown.of(card.review_id, reasons),
         )
 
 

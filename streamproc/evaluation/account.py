@@ -1,8 +1,15 @@
 """One backtest in words and in rows, with all that a reader needs to judge it."""
 
+from collections.abc import Mapping, Sequence
+
 from streamproc.evaluation.replay import Trial
 from streamproc.evaluation.rounds import Backtest, Lived
+from streamproc.events.paper import Notice
 from streamproc.learning.thresholds import share_interval
+from streamproc.wording import warnings_in
+
+Notices = Mapping[str, Sequence[Notice]]
+"""Those that stand against papers, by their ids."""
 
 _ENOUGH_BACKGROUND = 500
 _THIN_BACKGROUND = "few other papers predate the cut, so a live model may send less. Give older ones with --stream"
@@ -43,7 +50,7 @@ def curve_rows(backtest: Backtest) -> list[dict[str, object]]:
     ]
 
 
-def missed_rows(lived: Lived) -> list[dict[str, object]]:
+def missed_rows(lived: Lived, notices: Notices) -> list[dict[str, object]]:
     return [
         {
             "missed": paper.id,
@@ -51,6 +58,7 @@ def missed_rows(lived: Lived) -> list[dict[str, object]]:
             "round": number,
             "score": score,
             "threshold": threshold,
+            "warnings": warnings_in(notices.get(paper.id, ())),
             "title": paper.title,
         }
         for paper, score, threshold, number in lived.missed
@@ -85,9 +93,12 @@ def backtest_row(backtest: Backtest) -> dict[str, object]:
     }
 
 
-def figures(backtest: Backtest) -> dict[str, object]:
+def figures(backtest: Backtest, notices: Notices) -> dict[str, object]:
     """All of it, for a program to read."""
-    return backtest_row(backtest) | {"missed_papers": missed_rows(backtest.chosen), "curve": curve_rows(backtest)}
+    return backtest_row(backtest) | {
+        "missed_papers": missed_rows(backtest.chosen, notices),
+        "curve": curve_rows(backtest),
+    }
 
 
 def _share_found(found: int, total: int, what: str) -> str:

@@ -69,10 +69,11 @@ def votes_in(fields: Mapping[str, Any], notes: str = "") -> tuple[Vote, ...]:
     noted = _rayyan_votes(notes) or _covidence_vote(notes) if notes else ()
     # Beside Rayyan's or Covidence's word, an ASReview note is the one that went out with the record.
     labelled = _labelled_vote(fields) or (() if noted else _asreview_vote(notes))
-    if ours and (not labelled or _repeats(labelled[0], ours)):
+    if ours and (not labelled or _repeats(labelled[0], ours, fields.get("phase"))):
         labelled = ours
     elif ours:  # edited since we exported it: a new decision, even if the same one was imported before
-        labelled = (labelled[0].model_copy(update={"id": digest(str(ours), str(labelled))}),)
+        edited = labelled[0].model_copy(update={"id": digest(str(ours), str(labelled))})
+        labelled = (*(vote for vote in ours if (vote.phase, edited.phase) == ("abstract", "full-text")), edited)
     return labelled + noted
 
 
@@ -86,16 +87,16 @@ def outcome_of(votes: Sequence[Vote]) -> Stage:
     return outcome(_deciding(votes))
 
 
-def _deciding(votes: Sequence[Vote]) -> Sequence[Vote]:
-    """Among each reviewer's last vote in the last phase that has any."""
-    in_last_phase = [vote for vote in votes if vote.phase == "full-text"] or votes
-    latest = {vote.reviewer: vote for vote in in_last_phase}
+def _deciding(votes: Sequence[Vote], phase: object = None) -> Sequence[Vote]:
+    """Among each reviewer's last vote in this phase, which by default is the last that has any."""
+    phase = phase or ("full-text" if any(vote.phase == "full-text" for vote in votes) else "abstract")
+    latest = {vote.reviewer: vote for vote in votes if vote.phase == phase}
     return deciding([vote for vote in latest.values() if vote.decision != "undo"])
 
 
-def summary(votes: Sequence[Vote]) -> dict[str, str]:
-    """What the votes come to, as cells that a person can read and change."""
-    standing = _deciding(votes)
+def summary(votes: Sequence[Vote], phase: object = None) -> dict[str, str]:
+    """What the votes come to in the phase that their paper is in, as cells that a person can read and change."""
+    standing = _deciding(votes, phase)
     return {
         "decision": "conflict" if outcome(standing) == "conflict" else standing[0].decision if standing else "",
         "reviewer": standing[0].reviewer if len(standing) == 1 else "",
@@ -109,13 +110,13 @@ def written(votes: Sequence[Vote]) -> list[dict[str, Any]]:
     return [{name: value for name, value in plain(vote).items() if name != "id"} for vote in votes]
 
 
-def asreview_note(votes: Sequence[Vote]) -> str:
-    return _ASREVIEW_WORDS.get(summary(votes)["decision"], "")
+def asreview_note(votes: Sequence[Vote], phase: object) -> str:
+    return _ASREVIEW_WORDS.get(summary(votes, phase)["decision"], "")
 
 
-def _repeats(label: Vote, votes: Sequence[Vote]) -> bool:
+def _repeats(label: Vote, votes: Sequence[Vote], phase: object) -> bool:
     """Whether the label is still the summary that we wrote, and not a person's change to it."""
-    said = summary(votes)
+    said = summary(votes, phase if phase == label.phase else None)  # another tool's label names no phase
     return all(getattr(label, name) in ("", said[name].strip().replace("\r\n", "\n")) for name in SUMMARY_COLUMNS)
 
 
@@ -161,6 +162,7 @@ def _labelled_vote(fields: Mapping[str, Any]) -> tuple[Vote, ...]:
             reviewer=_first(fields, "asreview_user_name", "reviewer", "screener"),
             reason=_first(fields, "reason", "exclusion_reason", "reason_for_exclusion"),
             note=_first(fields, "asreview_note", "exported_notes_1", "note"),
+            phase="full-text" if column == "decision" and fields.get("phase") == "full-text" else "",
             **({name: fields.get(name) for name in ("time", "settles")} if "paper" in fields else {}),
         ):
             return vote

@@ -75,7 +75,9 @@ def _json_line(paper: Paper, votes: Sequence[Vote], extras: Mapping[str, object]
     fields = plain(paper)
     fields.update({name: value for name, value in extras.items() if name not in _PAPER_COLUMNS})
     if votes:
-        fields.update(decision=decisions.summary(votes)["decision"], votes=decisions.written(votes))
+        if decision := decisions.summary(votes, extras.get("phase"))["decision"]:
+            fields["decision"] = decision
+        fields["votes"] = decisions.written(votes)
     return f"{_json(fields)}\n".encode()
 
 
@@ -84,10 +86,11 @@ def _ris_record(paper: Paper, votes: Sequence[Vote], extras: Mapping[str, object
     own.update({name: items for name in ("authors", "keywords") if ";" in "".join(items := getattr(paper, name))})
     if votes:
         own["votes"] = decisions.written(votes)
+        own |= {"phase": extras["phase"]} if "phase" in extras else {}
     first_page, _, last_page = paper.pages.partition("-")
     if page_range(first_page.strip(), last_page.strip()) != paper.pages:  # it would not be read back the same
         first_page, last_page = paper.pages, ""
-    notes = [id_mark(paper.id), decisions.asreview_note(votes)]
+    notes = [id_mark(paper.id), decisions.asreview_note(votes, extras.get("phase"))]
     notes += [f"{name}: {_cell(value)}" for name, value in extras.items() if value is not None]
     tags: dict[str, Sequence[str]] = {
         "TY": [ris_type(paper.publication_types)],
@@ -130,7 +133,7 @@ def _cells(paper: Paper, votes: Sequence[Vote], extras: Mapping[str, object]) ->
         if isinstance(value, tuple) and name not in JSON_COLUMNS:
             joined, split = "; ".join(value), split_names if name == "authors" else split_terms
             fields[name] = joined if tuple(split(joined)) == value else _json(value)
-    summary = {name: cell for name, cell in decisions.summary(votes).items() if cell}
+    summary = {name: cell for name, cell in decisions.summary(votes, extras.get("phase")).items() if cell}
     return {**extras, **fields, **summary, "notes": id_mark(paper.id), "votes": decisions.written(votes)}
 
 

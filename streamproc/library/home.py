@@ -13,6 +13,7 @@ from streamproc.review.stages import STAGES, abstract_stage, is_among
 from streamproc.runners.opening import open_runner
 from streamproc.runners.runner import Runner
 from streamproc.settings import load_settings
+from streamproc.wording import warnings_in
 
 _GROUPS = ("all", "awaiting", "full_text")
 
@@ -56,7 +57,7 @@ class Home:
         }
 
     def papers(self, review_id: str, stage: str = "all") -> list[dict[str, Any]]:
-        """Best score first. Each has a `stage`, `phase`, `score` and `chance`, and its abstract's `label`."""
+        """Best score first. Each has a `stage`, `phase`, `score`, `chance`, `warnings` and its abstract's `label`."""
         if stage not in (*_GROUPS, *STAGES):
             raise UserError(f"There is no stage {stage!r}. Choose one of: {', '.join((*_GROUPS, *STAGES))}.")
         ledgers = self._current().store.ledgers
@@ -68,6 +69,7 @@ class Home:
                 "label": LABELS.get(abstract_stage(listing.phase, listing.stage)),
                 "score": listing.score and listing.score.value,
                 "chance": listing.score and listing.score.chance,
+                "warnings": warnings_in(ledgers.notices_on(listing)),
             }
             for listing, paper in ledgers.listed(ledgers.review(review_id).id)
             if is_among(listing, [stage])
@@ -75,12 +77,10 @@ class Home:
 
     def near_misses(self, review_id: str, limit: int = 100) -> list[dict[str, Any]]:
         """The papers that fell just short of the threshold, closest first."""
-        from streamproc.desk.missing import near_misses
+        from streamproc.desk.missing import near_miss_columns, near_misses
 
-        return [
-            plain(one.paper) | {"score": one.score.value, "threshold": one.score.threshold, "chance": one.score.chance}
-            for one in near_misses(self._current().store, review_id, limit)
-        ]
+        store = self._current().store
+        return [plain(one.paper) | near_miss_columns(store, one) for one in near_misses(store, review_id, limit)]
 
     def backtest(
         self, review_id: str, *, before: date | str | int | None = None, stream: Papers = (), **settings: Any
@@ -90,7 +90,8 @@ class Home:
         from streamproc.evaluation.account import figures
 
         [changes] = backtest.variants(**{name: [value] for name, value in settings.items()})
-        return figures(backtest.backtest(self._current(), review_id, first_day(before), changes, papers_of(stream)))
+        result = backtest.backtest(self._current(), review_id, first_day(before), changes, papers_of(stream))
+        return figures(result, backtest.notices_on_missed(self._runner.store, result))
 
     def _current(self) -> Runner:
         self._runner.settle()

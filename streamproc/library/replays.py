@@ -39,7 +39,7 @@ def backtest(
         raise UserError(str(error)) from None
     corpus = Corpus([review], papers_of(stream))
     trial = set_up(corpus, review, first_day(before), SIZE)
-    return figures(rounds.backtest(corpus, trial, review.settings, "the papers given"))
+    return figures(rounds.backtest(corpus, trial, review.settings, "the papers given"), {})
 
 
 def first_day(given: date | str | int | None) -> date | None:

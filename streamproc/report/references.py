@@ -8,7 +8,7 @@ from streamproc.events.entries import Listing
 from streamproc.events.paper import Paper
 from streamproc.review.studies import Studies, study_name
 from streamproc.store.ledgers import Ledgers
-from streamproc.wording import NOTICE_NAMES
+from streamproc.wording import notice_names
 
 _AUTHORS = 3
 
@@ -33,8 +33,8 @@ class References:
 
     def of(self, key: str) -> Reference:
         listing, paper = self._listings[key], self._paper(key)
-        notices = dict.fromkeys(NOTICE_NAMES[notice.kind] for notice in self._ledgers.notices_on(listing))
-        return Reference(key, citation(paper), paper.doi, list(notices))
+        notices = notice_names(self._ledgers.notices_on(listing))
+        return Reference(key, citation(paper), paper.doi, notices)
 
     def name_of(self, key: str) -> str:
         """Of the paper's study."""

@@ -42,9 +42,13 @@ def is_repeat(listing: Listing, vote: Vote, after: str) -> bool:
     raise ConflictError(f"Since this paper was opened here, {news}. That stands unless you vote again.")
 
 
-def check_reason(decision: str, reason: str, phase: Phase) -> None:
-    """For the pages. Commands and programs may leave a reason out, and the report then says that none was given."""
-    if phase == "full-text" and decision == "exclude" and not reason.strip():
+def lacks_reason(decision: str, reason: str, phase: Phase) -> bool:
+    return phase == "full-text" and decision == "exclude" and not reason.strip()
+
+
+def check_reason(vote: Vote) -> None:
+    """For the desk. Commands, files and topics may leave a reason out, and the report then says that none was given."""
+    if lacks_reason(vote.decision, vote.reason, vote.phase):
         raise UserError("Choose a reason: the report lists each excluded full text with one.")
 
 

@@ -83,3 +83,14 @@ def test_a_paper_that_was_reinstated_before_it_was_included_raises_nothing(lapto
     watch(laptop, "Retraction", "1/2/2020")
     include(laptop, doi="10.1000/a")
     assert (open_alerts(laptop), marks(laptop)) == ([], set())
+
+
+def test_a_retraction_shows_wherever_a_command_lists_its_paper(laptop):
+    laptop.run("review", "add", "hips")
+    for year in (2019, None):
+        laptop.run("ingest", "--review", "hips", laptop.file([INCLUDE | {"doi": "10.1000/a", "year": year}]))
+    commands = [("recommendations",), ("explain", "hips", "a"), ("duplicates", "hips"), ("export", "hips")]
+    assert not any("Retracted" in laptop.run(*command) for command in commands)
+    watch(laptop, "Retraction", "1/2/2020")
+    assert all("Retracted" in laptop.run(*command) for command in commands)
+    assert [notice["kind"] for notice in laptop.queue("hips")["a"]["paper"]["notices"]] == ["retraction"]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import UTC, datetime
 
 import lxml.html
@@ -217,3 +218,57 @@ def test_a_full_text_has_its_own_votes_and_models_learn_from_the_abstracts(lapto
     assert [counts[name] for name in names] == [1, 4, 4, 1, 2, 1, 1]
     with laptop.runner() as runner:
         assert len(runner.store.ledgers.papers("r", "included")) == 5
+
+
+@pytest.mark.parametrize("first", ["", "Asha"])
+def test_a_vote_without_a_name_is_never_one_of_two_reviewers(desk, first):
+    desk.start(papers(1, 0), reviewers=TRIO, screening="double")
+    for reviewer in (first, "" if first else "Asha"):
+        desk.site.do("decide", "falls", KEY, "include", "--reviewer", reviewer)
+    assert (desk.counts(), desk.site.counts("falls")["screened"]) == ({"second_vote": 1}, 0)
+    assert (desk.next("Asha"), desk.screen("Ben")) == (None, [KEY])
+    assert desk.counts() == {"included": 1}
+
+
+def awaiting_its_full_text(desk):
+    desk.start(papers(1, 0))
+    desk.site.do("review", "set", "falls", "--full-text")
+    desk.vote("Asha", KEY, "include")
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "ris"])
+def test_an_export_gives_the_decision_of_the_phase_that_a_paper_is_in(desk, format):
+    def exported():
+        (file := desk.site.folder / f"out.{format}").write_text(desk.site.run("export", "falls", "--format", format))
+        votes = [(vote["reviewer"], vote["decision"]) for vote in desk.site.rows("convert", file)[0]["votes"]]
+        said = re.findall(r'ASReview_(\w+)|"decision":"(\w*)","votes"|^in0-0,[^,]*,(\w*),', file.read_text(), re.M)
+        return "".join(map("".join, said)).replace("irrelevant", "exclude").replace("relevant", "include"), votes
+
+    awaiting_its_full_text(desk)
+    assert exported() == ("", [("Asha", "include")])
+    desk.vote("Asha", KEY, "include", phase="full-text")
+    assert exported()[0] == "include"
+    desk.vote("Asha", KEY, "exclude")
+    assert exported() == ("exclude", [("Asha", "exclude"), ("Asha", "include")])
+
+
+def test_a_decision_that_is_typed_into_an_export_is_in_the_phase_of_its_row(desk):
+    awaiting_its_full_text(desk)
+    [row] = desk.site.rows("export", "falls")
+    desk.site.do("review", "add", "falls", "--decisions", desk.site.file([row | {"decision": "include"}]))
+    assert (sheet(desk)["phase"], sheet(desk)["stage"]) == ("full-text", "included")
+
+
+def test_a_full_text_is_excluded_without_a_reason_only_by_a_command_which_says_so(desk):
+    awaiting_its_full_text(desk)
+    for path, fields in (
+        ("votes", {"key": KEY, "decision": "exclude"}),
+        ("bulk", {"keys": [KEY], "action": "exclude"}),
+    ):
+        reply = desk.post(f"{REVIEW}/{path}?reviewer=Asha", json=fields | {"phase": "full-text", "reason": " "})
+        assert (reply.status_code, "Choose a reason" in reply.text) == (400, True)
+    exclude = ("decide", "falls", KEY, "exclude", "--phase", "full-text")
+    assert "--reason" in desk.site.spawn(*exclude).communicate()[1]
+    assert "No reason given" in desk.site.run("report", "falls")
+    desk.site.do(*exclude, "--reason", "Mice")
+    assert "No reason given" not in desk.site.run("report", "falls")

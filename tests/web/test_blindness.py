@@ -68,3 +68,31 @@ def test_agreement_forgives_a_slip_but_not_giving_way_to_a_vote_that_could_be_se
         desk.site.send("decisions", {"review_id": "falls", "paper": "in0-0", **vote})
     assert desk.counts() == {"included": 1}
     assert desk.progress()["agreement"]["agreed"] == agreed
+
+
+@pytest.mark.parametrize("afterwards", ["nothing", "undo", "merge"])
+def test_no_score_names_a_blind_include_among_its_nearest(desk, afterwards):
+    def named():
+        desk.site.wait()
+        shown = [
+            *desk.site.rows("recommendations"),
+            *desk.site.rows("score", desk.site.file(papers(1, 0, seed=2))),
+            *(row["score"] for row in desk.site.rows("explain", "falls", "in1-0")),
+            desk.ok("GET", f"{REVIEW}/provenance", "Ben", {"key": "in1-0"})["score"],
+            desk.ok("GET", f"{REVIEW}/explanation", "Ben", {"name": "in1-0"})["score"],
+        ]
+        return {near["id"] for one in shown if one for near in one["reasons"]["nearest"]}
+
+    desk.start(papers(3, 4), reviewers=TRIO, screening="double")
+    for reviewer, key in (("Asha", "in0-0"), ("Asha", "in0-1"), ("Ben", "in0-1")):
+        desk.vote(reviewer, key, "include")
+    desk.site.do("review", "look-back", "falls")
+    desk.add(papers(1, 0, seed=1))
+    if afterwards == "undo":
+        desk.vote("Asha", "in0-0", "undo")
+    if afterwards == "merge":
+        desk.site.do("merge", "falls", "in0-2", "in0-0")
+    assert named() == {"in0-1"}
+    if afterwards == "nothing":
+        desk.vote("Ben", "in0-0", "include")
+        assert named() == {"in0-0", "in0-1"}

@@ -42,6 +42,20 @@ def test_a_retracted_near_miss_is_marked(desk):
     doi = desk.ok("GET", "/api/reviews/a/recall")["near_misses"][0]["paper"]["doi"]
     site.run("ingest", site.file([{"title": "Retraction", "notices": [{"kind": "retraction", "doi": doi}]}]))
     assert desk.get("/reviews/a/missing").text.count("Retracted") == 1
+    assert desk.get("/reviews/a/missing", params={"name": doi}).text.count("Retracted") == 2
+    assert site.rows("review", "near-misses", "a")[0]["warnings"] == "Retracted"
+
+
+def test_a_retracted_include_that_the_backtest_missed_is_marked(desk):
+    history = [paper | {"year": 2000 + row} for row, paper in enumerate(about(20, "history"))]
+    odd = {"id": "odd", "doi": "10.1000/odd", "year": 2030, "title": "Quite another subject"}
+    desk.site.run("review", "add", "falls", "--included", desk.site.file([*history, odd]))
+    notice = {"title": "Retraction", "notices": [{"kind": "retraction", "doi": odd["doi"]}]}
+    desk.site.run("ingest", desk.site.file([notice]))
+    [row] = desk.site.rows("backtest", "falls")
+    assert {one["missed"]: one["warnings"] for one in row["missed_papers"] if one["warnings"]} == {"odd": "Retracted"}
+    assert list(desk.ok("GET", f"{REVIEW}/backtest")["notices"]) == ["odd"]
+    assert lxml.html.fromstring(desk.get(f"{PAGE}/backtest").text).xpath("//*[@id='backtest']//*[.='Retracted']")
 
 
 def test_a_title_or_an_id_is_explained_and_an_undecided_papers_score_is_not_told(falls):

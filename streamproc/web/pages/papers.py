@@ -15,7 +15,6 @@ from streamproc.desk.papers import look_up
 from streamproc.errors import ConflictError, UserError
 from streamproc.events.wire import digest, plain, validate
 from streamproc.formats.writing import write_papers
-from streamproc.review.ballots import check_reason
 from streamproc.review.filters import PaperFilter
 from streamproc.web.permissions import needs
 from streamproc.web.rendering import review_url
@@ -101,7 +100,6 @@ def act(
         raise UserError("Tick the papers first.")
     fields = {"keys": keys, "action": action, "tag": new_tag, "reason": new_reason, "phase": wanted.voting_phase}
     request = validate(bulk.BulkRequest, fields)
-    check_reason(request.action, request.reason, request.phase)
     result = bulk.act(visit.desk, review_id, visit.name, request)
     receipt = {"action_id": result.id, "changed": result.changed, "skipped": result.skipped}
     return redirect(review_url(review_id, "papers", **plain(wanted), **receipt))

@@ -8,7 +8,6 @@ from streamproc.desk.access import Access, Ballot, ShownPaper, Task
 from streamproc.errors import ConflictError, NotAllowedError, NotFoundError, UnconfirmedError, UserError
 from streamproc.events.decision import Phase
 from streamproc.events.wire import validate
-from streamproc.review.ballots import check_reason
 from streamproc.web.highlighting import Highlighter
 from streamproc.web.pages.paper_details import details, papers_like
 from streamproc.web.permissions import needs
@@ -74,7 +73,6 @@ def vote(
     fields |= {"decision": decision or (reason and "exclude"), "reason": reason or typed["other_reason"]}
     ballot = validate(Ballot, fields)
     try:
-        check_reason(ballot.decision, ballot.reason, ballot.phase)
         with visit.access(review_id) as access:
             is_new = access.vote(ballot)
     except (UnconfirmedError, NotFoundError):
