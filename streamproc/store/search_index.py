@@ -18,7 +18,9 @@ from streamproc.store.database import Database
 _FOLDER = "search"
 _FORMAT = "1"
 """Part of each file's name. Change it with the schema or with how words are spelt, and indexes are made anew."""
-_AT_ONCE = 2_000
+_AT_ONCE = 10_000
+_BUFFER_BYTES = 32_000_000
+"""How much FTS5 gathers before it writes. At its default of 1 MB, much of the time goes on merging what it wrote."""
 
 # `words` keeps no text, so its rows cannot be deleted. One that is outdated is left without its row in `papers`.
 _SCHEMA = """
@@ -53,6 +55,7 @@ class SearchIndex:
         """`texts` has the digest of each paper that the review holds, by its key. Only what has changed is read."""
         indexed = dict(self._db.execute("SELECT key, text FROM papers"))
         with self._db.transaction():
+            self._db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', ?)", (_BUFFER_BYTES,))
             outdated = ((key,) for key, text in indexed.items() if texts.get(key) != text)
             self._db.executemany("DELETE FROM papers WHERE key = ?", outdated)
         missing = ((key, text) for key, text in texts.items() if indexed.get(key) != text)
