@@ -47,6 +47,7 @@ class Drafting:
         self._earlier, self._start = earlier, start
         self._review = review = self._ledgers.review(review_id)
         self._listings = {listing.key: listing for listing in self._ledgers.listings(review.id)}
+        self._voted_on = [listing for listing in self._listings.values() if listing.votes]
         self._sources = self._ledgers.sources(review)
         self._methods = self._ledgers.methods(review.id)
         self._studies = self._ledgers.studies(review.id)
@@ -120,19 +121,19 @@ class Drafting:
         return self._studies_that_are("included")
 
     def _studies_that_are(self, outcome: str) -> list[NamedStudy]:
-        return self._references.grouped(key for key, one in self._listings.items() if self._outcome(one) == outcome)
+        return self._references.grouped(one.key for one in self._voted_on if self._outcome(one) == outcome)
 
     def _outcome(self, listing: Listing) -> str:
         return outcome_of(self._review, listing, self._studies)
 
     def _first_vote(self) -> datetime | None:
         """What was changed before this was still being set up."""
-        times = (vote.time for listing in self._listings.values() for vote in listing.votes if not vote.source)
+        times = (vote.time for listing in self._voted_on for vote in listing.votes if not vote.source)
         return min(times, default=None)
 
     @cached_property
     def _is_blind(self) -> bool:
-        return any((one.phase, one.stage) == ("abstract", "second_vote") for one in self._listings.values())
+        return any((one.phase, one.stage) == ("abstract", "second_vote") for one in self._voted_on)
 
     @cached_property
     def _recall(self) -> str:

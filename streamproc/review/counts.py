@@ -1,7 +1,7 @@
 """Where every record went. Each total is the sum of its parts, so the boxes of a report cannot fail to add up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -215,19 +215,23 @@ def count(
     start, studies = start or Position(), studies or Studies()
     counts = Counts(review.full_text, studies, compare(review, listings, studies, start))
     had_passed = set(start.full_text)
+    identified: list[str] = []
     for listing in listings:
         copies = counted_copies(listing)
         paper = CountedPaper(listing, copies[0].source, outcome_of(review, listing, studies))
         if start.stages and (keys := start.keys_of(listing)):
             earlier = [copy for copy in copies if start.time and copy.time <= start.time] or copies[:1]
-            counts.records.update(_records(copies, listing.previous) - _records(earlier, listing.previous))
+            if len(earlier) < len(copies):
+                now, then = (Counter(_records(some, listing.previous)) for some in (copies, earlier))
+                identified += (now - then).elements()
             if not listing.previous and (paper.outcome != start.stages[keys[0]] or paper.outcome not in _CLOSED):
                 counts.counted.append(
                     paper._replace(carried_into=listing.phase if keys[0] in had_passed else "abstract")
                 )
         else:
-            counts.records.update(_records(copies, listing.previous))
+            identified += _records(copies, listing.previous)
             (counts.previous_papers if listing.previous else counts.counted).append(paper)
+    counts.records.update(identified)
     for source in sources:
         if source.id == STREAM and not source.removed:
             sent = [copy.record for listing in listings for copy in listing.copies if copy.source == STREAM]
@@ -239,24 +243,27 @@ def count(
     return counts
 
 
-def _records(copies: Sequence[Copy], previous: bool) -> Counter[str]:
-    """How many records of one paper each source had.
+def _records(copies: Sequence[Copy], previous: bool) -> Iterable[str]:
+    """The source of each of one paper's records.
 
     A source that came in several uploads counts as its fullest upload does, and the stream counts a paper once,
     unless a person merged two that it had counted apart.
     """
+    identifying = _identifying(copies, previous)
+    if len(identifying) == 1:
+        return [identifying[0].source]
     uploads: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-    for copy in _identifying(copies, previous):
+    for copy in identifying:
         uploads[copy.source, copy.upload].add(copy.merged_from if copy.source == STREAM else copy.record)
     records: Counter[str] = Counter()
     for (source, _), names in uploads.items():
         records[source] = max(records[source], len(names))
-    return records
+    return records.elements()
 
 
-def _identifying(copies: Sequence[Copy], previous: bool) -> Iterator[Copy]:
+def _identifying(copies: Sequence[Copy], previous: bool) -> list[Copy]:
     """A file of decisions is no search. Its rows count only for papers that it was first to bring, undecided."""
-    return (copy for copy in copies if copy.role == "found" or (not previous and copy.source == copies[0].source))
+    return [copy for copy in copies if copy.role == "found" or (not previous and copy.source == copies[0].source)]
 
 
 def _arrived_besides(listed: Sequence[str], review: ReviewState, arrived: Sequence[Arrived], start: Position) -> int:
