@@ -33,8 +33,8 @@ class Field(IntEnum):
 
 def count_terms(papers: Sequence[Paper]) -> tuple[sparse.csr_array, list[str]]:
     """A row of counts for each paper, with the term as the column; and the words that were met."""
-    titles = [_words(paper.title) for paper in papers]
-    texts = [2 * title + _words(paper.abstract) for title, paper in zip(titles, papers, strict=True)]
+    titles, abstracts = _words([paper.title for paper in papers]), _words([paper.abstract for paper in papers])
+    texts = [2 * title + abstract for title, abstract in zip(titles, abstracts, strict=True)]
     rows, places, words = _flatten(texts)
     stems = hashes(word[:_PAIR_STEM] for word in words)[places]
     same_paper = rows[1:] == rows[:-1]
@@ -66,16 +66,20 @@ def _entries(papers: Sequence[Paper]) -> dict[Field, Sequence[Sequence[str]]]:
     }
 
 
-def _words(text: str) -> list[str]:
-    """The words of two characters or more, folded. In a script without spaces each character is a word."""
-    points, folded = code_points([normalise(text)])
+def _words(texts: Sequence[str]) -> list[list[str]]:
+    """Each text's words, folded, but for lone ASCII letters and digits. In unspaced scripts each character is one."""
+    normal = [f"{normalise(text)} " for text in texts]
+    points, folded = code_points(normal)
     points = folded[points]
+    points[points == SPACE] = ord(" ")
+    points[np.cumsum([len(text) for text in normal], dtype=np.intp) - 1] = ord("\n")
     points = points[points != SILENT]
     unspaced = np.flatnonzero(points >= UNSPACED)
     if len(unspaced):
-        points = np.insert(points % UNSPACED, np.append(unspaced, unspaced + 1), SPACE)
-    points[points == SPACE] = ord(" ")
-    return [word for word in points.tobytes().decode("utf-32-le").split() if len(word) > 1 or not word.isascii()]
+        points = np.insert(points % UNSPACED, np.append(unspaced, unspaced + 1), ord(" "))
+    is_gap = np.pad(points <= ord(" "), 1, constant_values=True)
+    points[is_gap[:-2] & ~is_gap[1:-1] & is_gap[2:] & (points < 128)] = ord(" ")
+    return [line.split() for line in points.tobytes().decode("utf-32-le").split("\n")[:-1]]
 
 
 def _flatten(lists: Sequence[Sequence[str]]) -> tuple[NDArray[np.int32], NDArray[np.int32], list[str]]:
