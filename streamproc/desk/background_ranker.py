@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 from streamproc.desk.access import LEASE
 from streamproc.desk.queue import Queue
@@ -24,6 +24,8 @@ _POLL_SECONDS = 0.1
 _RETRY_SECONDS = 30
 _REST = 4
 """After ranking it rests for this many times as long, so that a huge queue costs no more of the desk's time."""
+_ONE_AT_A_TIME = Lock()
+"""Rankings in this process share its interpreter with the requests, which many at once would keep waiting."""
 
 
 class BackgroundRanker:
@@ -84,7 +86,10 @@ class BackgroundRanker:
     def _rank(self, runner: Runner, review: ReviewState, papers: int) -> Ranking:
         if self._process is None and papers >= LONG_QUEUE:
             self._ranker, self._process = QueueRanker(), RankerProcess(runner.store_path)
-        return self._process.rank(review) if self._process else self._ranker.rank(runner.store.ledgers, review)
+        if self._process:
+            return self._process.rank(review)
+        with _ONE_AT_A_TIME:
+            return self._ranker.rank(runner.store.ledgers, review)
 
     def _start_afresh(self) -> None:
         process, self._process, self._ranker = self._process, None, QueueRanker()

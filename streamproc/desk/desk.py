@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _CATCH_UP_SECONDS = 0.5
 _RETRY_SECONDS = 30
 _FIRST_RANKING_SECONDS = 3
+_FIRST_PAGE_SECONDS = 0.15
 _CLOSING_SECONDS = 3
 
 
@@ -79,15 +80,18 @@ class Desk:
         with queue.lock, self.runner() as runner:
             yield Access(runner, runner.store.ledgers.review(review_id), queue, self._leases, reviewer)
 
-    def keep_in_order(self, review_id: str) -> None:
-        """Keep this queue in the ranker's order. The first to ask waits a little for that."""
+    def keep_in_order(self, review_id: str, *, for_a_page: bool = False) -> None:
+        """Keep this queue in the ranker's order. The first to ask waits a little for that.
+
+        A page waits less than a program, since it can say that its paper is only the one with the best score.
+        """
         queue = self._queue(self.review(review_id).id)
         with self._starting_ranker:
             ranker = self._rankers.get(review_id)
             if ranker and ranker.keep_running():
                 return
             ranker = self._rankers[review_id] = BackgroundRanker(review_id, queue, self.runner)
-        ranker.has_begun.wait(_FIRST_RANKING_SECONDS)
+        ranker.has_begun.wait(_FIRST_PAGE_SECONDS if for_a_page else _FIRST_RANKING_SECONDS)
 
     def alerts(self, review_id: str | None, viewer: str) -> list[ShownAlert]:
         """All that the viewer may hear of a review, or with None those of the site. Most serious first."""

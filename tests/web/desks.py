@@ -104,7 +104,9 @@ class Client(TestClient):
 def client_at(site, sessions=None):
     """The first paper of a queue is always a ranked one, however long that takes."""
     with (
-        patch("streamproc.desk.desk._FIRST_RANKING_SECONDS", PATIENCE_SECONDS),
+        patch.multiple(
+            "streamproc.desk.desk", _FIRST_RANKING_SECONDS=PATIENCE_SECONDS, _FIRST_PAGE_SECONDS=PATIENCE_SECONDS
+        ),
         closing(Desk(site.settings)) as desk,
         Client(site, desk, sessions) as client,
     ):

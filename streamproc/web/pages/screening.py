@@ -87,7 +87,7 @@ def _next(visit: Visitor, review_id: str, place: Place, phases: list[Phase], rep
     if not visit.name:
         return sign_in_first(visit.request)
     task: Task = "settle" if place == "settle" else "screen"
-    visit.desk.keep_in_order(review_id)
+    visit.desk.keep_in_order(review_id, for_a_page=True)
     with visit.access(review_id) as access:
         if not access.may_vote:
             return visit.page("join.html", review=access.review, reviewers=access.review.team.reviewers)
