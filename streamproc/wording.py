@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import Protocol
+
+from streamproc.events.paper import Notice
 
 NOTICE_NAMES = {
     "retraction": "Retracted",
@@ -15,16 +16,11 @@ _NAMED = 5
 _TITLE_LETTERS = 80
 
 
-class _Notice(Protocol):
-    @property
-    def kind(self) -> str: ...
-
-
-def notice_names(notices: Iterable[_Notice]) -> list[str]:
+def notice_names(notices: Iterable[Notice]) -> list[str]:
     return list(dict.fromkeys(NOTICE_NAMES[notice.kind] for notice in notices))
 
 
-def warnings_in(notices: Iterable[_Notice]) -> str:
+def warnings_in(notices: Iterable[Notice]) -> str:
     """Such as "Retracted"."""
     return "; ".join(notice_names(notices))
 

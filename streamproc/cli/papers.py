@@ -135,7 +135,7 @@ def recommendations(
         if review_id is not None:
             runner.store.ledgers.review(review_id)
         listed = runner.store.ledgers.listed(review_id, AWAITING, "abstract")
-        offers = recommendations(runner.store.ledgers, listed)
+        offers = recommendations(runner.store, listed)
         if format is PaperFormat.JSONL:
             show_events(format, (offer for offer, _ in offers), SCORE_COLUMNS)
         elif format is PaperFormat.TABLE:

@@ -15,6 +15,7 @@ from streamproc.review.stages import FINAL
 from streamproc.review.studies import study_name
 from streamproc.review.team import history_shown, votes_shown
 from streamproc.store.ledgers import Ledgers
+from streamproc.store.store import Store
 from streamproc.wording import warnings_in
 
 
@@ -56,15 +57,17 @@ def export_rows(
 
 
 def recommendations(
-    ledgers: Ledgers, listed: Iterable[tuple[Listing, Paper]]
+    store: Store, listed: Iterable[tuple[Listing, Paper]]
 ) -> Iterator[tuple[Recommendation, list[Notice]]]:
     """Each with the notices that now stand against its paper, which are also among the paper's own."""
-    reasons = ShownReasons(ledgers)
+    reasons, has_notices = ShownReasons(store.ledgers), store.lookups.has_notices()
     for listing, paper in listed:
-        if notices := ledgers.notices_on(listing):
+        if notices := store.ledgers.notices_on(listing) if has_notices or paper.notices else []:
             paper = paper.model_copy(update={"notices": tuple(dict.fromkeys((*paper.notices, *notices)))})
-        shown = listing.model_copy(update={"score": reasons.in_score(listing.review_id, listing.score)})
-        yield shown.recommendation(paper), notices
+        offer = listing.recommendation(paper)
+        if (shown := reasons.of(offer.review_id, offer.reasons)) != offer.reasons:
+            offer = offer.model_copy(update={"reasons": shown})
+        yield offer, notices
 
 
 def _with_its_vote(vote: Vote) -> str:

@@ -56,3 +56,7 @@ class Lookups:
     def text_changes(self, review_id: str) -> int:
         """Rises whenever the review gains or loses a paper, or one's text changes."""
         return int(self._db.value("SELECT total(text_changes) FROM stage_counts WHERE review = ?", review_id))
+
+    def has_notices(self) -> bool:
+        """Whether any retraction or the like has come, about any paper."""
+        return bool(self._db.value("SELECT 1 FROM notices"))
