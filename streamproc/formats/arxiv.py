@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from streamproc.cells.dates import find_date, find_year
+from streamproc.cells.lists import full_name
 from streamproc.events.paper import Paper, find_doi
 from streamproc.formats.elements import Element, element_reading, text_of
 from streamproc.formats.latex import without_latex
 from streamproc.formats.records import Item, error_reply, paper_of
-from streamproc.formats.values import full_name
 
 NAME = "arXiv XML"
 ROOTS = ("feed", "OAI-PMH")

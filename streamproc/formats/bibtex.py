@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from bibtexparser.model import Entry, ImplicitComment, ParsingFailedBlock, String
 from bibtexparser.splitter import Splitter
 
+from streamproc.cells.lists import split_terms
 from streamproc.events.wire import MAX_EVENT_BYTES
 from streamproc.formats.citation import reading_of
 from streamproc.formats.content import MAX_PIECE_BYTES, FileContent
 from streamproc.formats.field_names import NO_VALUE, Tags
 from streamproc.formats.latex import without_latex
 from streamproc.formats.records import FormatError, Item
-from streamproc.formats.values import split_terms
 from streamproc.formats.vendors import BIBTEX
 
 _BLOCK_START = re.compile(r"\s*@(\w+)\s*[{(]")

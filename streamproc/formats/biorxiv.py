@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from streamproc.cells.dates import find_year
+from streamproc.cells.lists import split_names
 from streamproc.events.paper import Paper, find_doi
 from streamproc.formats.records import error_reply, notice_about, paper_of
-from streamproc.formats.values import split_names, without_markup
+from streamproc.formats.values import without_markup
 
 REPLY_KEYS = frozenset(("collection", "messages"))
 RECORD_KEYS = frozenset(("jatsxml", "preprint_doi"))

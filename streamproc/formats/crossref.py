@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from streamproc.cells.dates import find_date, find_year
+from streamproc.cells.lists import full_name, split_terms
 from streamproc.cells.values import cell
 from streamproc.events.paper import REINSTATEMENT, Paper, find_doi
 from streamproc.formats.records import error_reply, notice_about, paper_of
 from streamproc.formats.reference_types import ris_type
-from streamproc.formats.values import full_name, funding_text, noted_pmid, split_terms, without_markup
+from streamproc.formats.values import funding_text, noted_pmid, without_markup
 
 REPLY_KEYS = frozenset(("message-type",))
 RECORD_KEYS = frozenset(("container-title", "container-title-short", "issued", "citation-key"))

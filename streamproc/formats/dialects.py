@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from streamproc.cells.lists import split_terms
 from streamproc.formats import ovid, values, vendors
 from streamproc.formats.field_names import Fields, Tags
 from streamproc.formats.records import notice_about
@@ -38,7 +39,7 @@ def find_dialect(preview: str) -> tuple[int, Dialect] | None:
 def _split_at_semicolons(fields: Fields, *names: str) -> None:
     for name in names:
         if name in fields and (";" in (text := "\n".join(fields[name])) or "；" in text):
-            fields[name] = values.split_terms(text.replace("；", ";").replace("\n", ";"))
+            fields[name] = split_terms(text.replace("；", ";").replace("\n", ";"))
 
 
 def _mend_lists(fields: Fields, tags: Tags) -> None:

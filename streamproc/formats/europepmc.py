@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from streamproc.cells.dates import find_year
+from streamproc.cells.lists import full_name, split_terms
 from streamproc.events.paper import Paper
 from streamproc.formats.records import error_reply, notice_about, paper_of
-from streamproc.formats.values import full_name, funding_text, split_terms, without_markup
+from streamproc.formats.values import funding_text, without_markup
 
 REPLY_KEYS = frozenset(("resultList", "errCode"))
 RECORD_KEYS = frozenset(("authorString", "pubYear"))

@@ -12,11 +12,11 @@ from narwhals.exceptions import DuplicateError
 from narwhals.typing import IntoDataFrame
 
 from streamproc.cells.dates import find_year
+from streamproc.cells.lists import split_names, split_terms
 from streamproc.errors import UserError
 from streamproc.events.paper import Paper
 from streamproc.events.wire import InvalidEventError, validate
 from streamproc.formats.columns import fields_of
-from streamproc.formats.values import split_names, split_terms
 
 Papers = Iterable[Paper | Mapping[str, Any]] | IntoDataFrame
 

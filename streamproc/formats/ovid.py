@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from streamproc.cells.lists import split_terms
 from streamproc.formats.field_names import Fields
-from streamproc.formats.values import main_heading, split_terms
+from streamproc.formats.values import main_heading
 
 _BETWEEN_ITEMS = re.compile(r";\s|\n\s*\n|(?<=\.)\n| {2,}")
 _ROLE = re.compile(r"\[[^\[\]]*\]")

@@ -6,10 +6,11 @@ from typing import Any
 from lxml import etree
 
 from streamproc.cells.dates import find_date, find_year
+from streamproc.cells.lists import full_name
 from streamproc.events.paper import Notice, Paper
 from streamproc.formats.elements import Element, children, element_reading, text_of
 from streamproc.formats.records import Item, error_reply, notice_about, paper_of
-from streamproc.formats.values import cited_doi, full_name, funding_text, page_range
+from streamproc.formats.values import cited_doi, funding_text, page_range
 
 NAME = "PubMed XML"
 ROOTS = ("PubmedArticleSet", "PubmedBookArticleSet", "PubmedArticle", "eFetchResult", "eSearchResult")

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from streamproc.cells.dates import find_date, find_year
+from streamproc.cells.lists import split_terms
 from streamproc.events.registers import REGISTERS, registration_number
-from streamproc.formats.values import split_terms, without_markup
+from streamproc.formats.values import without_markup
 
 PUBLICATION_TYPE = "Trial registration"
 

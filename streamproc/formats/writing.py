@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, Literal
 
 import orjson
 
+from streamproc.cells.lists import split_names, split_terms
 from streamproc.errors import UserError
 from streamproc.events.decision import Vote
 from streamproc.events.paper import Paper
@@ -22,7 +23,7 @@ from streamproc.formats.columns import JSON_COLUMNS
 from streamproc.formats.delimited import FORMULA
 from streamproc.formats.dialects import OWN_PREFIX, OWN_TAG
 from streamproc.formats.reference_types import ris_type
-from streamproc.formats.values import one_line, page_range, split_names, split_terms
+from streamproc.formats.values import one_line, page_range
 
 PaperRow = tuple[Paper, Sequence[Vote], Mapping[str, object]]
 """A paper, its votes and further columns. Every row has the same further columns."""

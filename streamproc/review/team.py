@@ -10,7 +10,7 @@ from streamproc.events.team import MAX_PHRASES, Team
 from streamproc.events.wire import digest
 from streamproc.identity.spelling import words
 from streamproc.review.stages import abstract_stage, stage_in
-from streamproc.review.votes import standing, voters_in, votes_of
+from streamproc.review.votes import standing, voters_in, votes_of, was_disputed
 
 _LETTERS_FOR_A_SLIP = 4
 
@@ -43,11 +43,10 @@ def may_settle(team: Team, listing: Listing, reviewer: str) -> bool:
         return False
     votes = votes_of(listing, listing.phase)
     voters = set(voters_in(votes))
-    opinions = {(vote.decision, vote.reason) for vote in votes if not vote.settles and vote.decision != "undo"}
-    was_disputed = listing.stage != "maybe" and len(voters) > 1 and len(opinions) > 1
+    is_a_dispute = listing.stage != "maybe" and was_disputed(votes)
     has_third = any(name not in voters for name in team.reviewers)
     settled_by_third = any(vote.settles and vote.reviewer not in voters for vote in standing(votes))
-    return not (was_disputed and reviewer in voters and (has_third or settled_by_third))
+    return not (is_a_dispute and reviewer in voters and (has_third or settled_by_third))
 
 
 def is_open_to_votes(listing: Listing) -> bool:

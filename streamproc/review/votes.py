@@ -83,6 +83,12 @@ def voters_in(votes: Iterable[Vote]) -> Iterator[str]:
     return (vote.reviewer for vote in votes if not vote.settles and vote.decision != "undo")
 
 
+def was_disputed(votes: Sequence[Vote]) -> bool:
+    """Whether several reviewers ever gave opinions of their own, and those differed."""
+    opinions = {(vote.decision, vote.reason) for vote in votes if not vote.settles and vote.decision != "undo"}
+    return len(opinions) > 1 and len(set(voters_in(votes))) > 1
+
+
 def outcome(votes: Sequence[Vote]) -> Stage:
     """What the deciding votes come to. A full text is excluded for one reason, so two reasons are a conflict."""
     verdicts = {vote.decision for vote in votes}

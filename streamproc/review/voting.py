@@ -10,7 +10,7 @@ from streamproc.events.mark import BULK
 from streamproc.review.agreement import Agreement, agreement, blind_pair
 from streamproc.review.counts import Counts
 from streamproc.review.stages import DECIDED, abstract_stage
-from streamproc.review.votes import deciding, standing, voters_in, votes_of
+from streamproc.review.votes import deciding, standing, voters_in, votes_of, was_disputed
 
 
 @dataclass
@@ -79,7 +79,6 @@ def _add(record: VotingRecord, listing: Listing, phase: Phase, *, is_independent
         record.alone += bool(named)
         record.unnamed += not named
     last = deciding(standing_votes, voters)[-1]
-    opinions = {(vote.decision, vote.reason) for vote in votes if not vote.settles and vote.decision != "undo"}
-    if last.settles and len(voters) > 1 and len(opinions) > 1:
+    if last.settles and was_disputed(votes):
         record.settled_by_third += last.reviewer not in voters
         record.settled_between_them += last.reviewer in voters

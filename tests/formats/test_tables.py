@@ -56,6 +56,8 @@ def test_a_cell_that_quotes_ris_leaves_the_file_a_table(papers):
         ("Ng, K. and Li, X.", ("Ng, K.", "Li, X.")),
         ("Ng, Kim, Li, Xu", ("Ng, Kim", "Li, Xu")),
         ("Ng K, Li XY", ("Ng K", "Li XY")),
+        ("van Ng, Kim Li", ("van Ng, Kim Li",)),
+        ("van Ng K, Li XY", ("van Ng K", "Li XY")),
         ("Kim Ng, Xu Li and Al Bo", ("Kim Ng", "Xu Li", "Al Bo")),
         ("van der Berg, Anna M.", ("van der Berg, Anna M.",)),
         ("['Ng, K.', 'Li, X.']", ("Ng, K.", "Li, X.")),

@@ -2,12 +2,12 @@
 
 import re
 from datetime import UTC, datetime
-from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from streamproc.cells.dates import require_time
+from streamproc.cells.rows import values_by_field
 from streamproc.cells.values import cell, heading, identifier, list_in, number
 from streamproc.events.jobs import RecordKind
 from streamproc.events.paper import Paper
@@ -63,22 +63,10 @@ class _Row(Event):
     def _accept_table_row(cls, row: Any) -> Any:
         if not isinstance(row, dict):
             return row
-        values = {heading(str(name)): value for name, value in row.items() if _is_filled(value)}
-        fields = {field: values[name] for name, field in _fields_by_heading(cls) if name in values}
+        fields = {field: values[0] for field, values in values_by_field(row, cls.headings).items() if values}
         if (required := next(iter(cls.headings))) not in fields:
             raise ValueError(f"the `{required}` is missing: fill it in, or give its column that name")
         return fields
-
-
-@cache
-def _fields_by_heading(kind: type[_Row]) -> list[tuple[str, str]]:
-    return [(name, field) for field, names in kind.headings.items() for name in reversed(names.split())]
-
-
-def _is_filled(value: Any) -> bool:
-    if isinstance(value, list | tuple | dict):
-        return bool(value)
-    return cell(value) not in ("", "0000-00-00", "0000-00-00 00:00:00")  # MySQL's dates for "never"
 
 
 class Collection(_Row):

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from streamproc.cells.dates import require_date
+from streamproc.cells.lists import full_name, split_names
+from streamproc.cells.rows import values_by_field
 from streamproc.cells.values import cell, heading, identifier, items_of
 from streamproc.events.jobs import RecordKind
 from streamproc.events.paper import Paper
@@ -33,32 +35,19 @@ _HEADINGS = {
     ),
     "start": "start startdate startyear projectstart projectstartdate planneddatesstartdate awarddate",
     "end": "end enddate endyear projectend projectenddate planneddatesenddate expirationdate",
+    "given_name": "pifirstname firstname givenname initials",
+    "surname": "pisurname pilastname surname lastname familyname",
 }
-_GIVEN_NAME_HEADINGS = "pifirstname firstname givenname initials"
-_SURNAME_HEADINGS = "pisurname pilastname surname lastname familyname"
-_BETWEEN_NAMES = re.compile(r"[;|\n]| and | & ")
+_READ = frozenset(" ".join([*_HEADINGS.values(), "formatversion"]).split())
+_AND = re.compile(" and | & ")
 _DEGREE = re.compile(r",? (?:Ph\.? ?D|D\.?Phil|Jr|Sr)\b\.?")
-_ENDS_IN_INITIAL = re.compile(r" [A-Z]{1,2}\.?$")
-
-
-def _split_at_commas(text: str) -> list[str]:
-    """Tell "Ann Lee, Bo Wu" and "Lee, A., Wu, B." from the one name "van Lee, Ann B."."""
-    parts = [part.strip() for part in text.split(",") if part.strip()]
-    ends_in_initial = [bool(_ENDS_IN_INITIAL.search(part)) for part in parts]
-    if ends_in_initial == [False, True] or (len(parts) == 2 and parts[0][0].islower()):
-        return [text.strip()]
-    if all(" " in part for part in parts):
-        return parts
-    return [", ".join(parts[at : at + 2]) for at in range(0, len(parts), 2)]
 
 
 def _names(value: Any) -> list[str]:
     value = items_of(value)
     if isinstance(value, list | tuple):
         return [name for name in map(cell, value) if name]
-    names = [name.strip() for name in _BETWEEN_NAMES.split(_DEGREE.sub("", cell(value))) if name.strip()]
-    is_list = any(mark in cell(value) for mark in ";|\n")
-    return names if is_list else [name for text in names for name in _split_at_commas(text)]
+    return [name for text in _AND.split(_DEGREE.sub("", cell(value))) for name in split_names(text)]
 
 
 GrantId = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(identifier)]
@@ -87,19 +76,15 @@ class Grant(Event):
     def _accept_table_row(cls, row: Any) -> Any:
         if not isinstance(row, dict):
             return row
-        values = {heading(str(name)): value for name, value in row.items() if cell(value)}
-
-        def under(headings: str) -> list[Any]:
-            return [values[name] for name in headings.split() if name in values]
-
-        fields: dict[str, Any] = {field: cell(under(headings)[:1]) for field, headings in _HEADINGS.items()}
+        values = values_by_field(row, _HEADINGS)
+        fields: dict[str, Any] = {field: cell(found[:1]) for field, found in values.items()}
         if not fields["id"]:
             raise ValueError("a grant needs an id: name that column `id` or `grant number`")
-        numbers = cell(under(_NUMBER_HEADINGS)).split("; ")
+        numbers = cell(values["numbers"]).split("; ")
         fields["numbers"] = [number for number in dict.fromkeys(numbers) if number not in ("", fields["id"])]
-        holders = [name for value in under(_HEADINGS["holders"]) for name in _names(value)]
-        if surname := under(_SURNAME_HEADINGS)[:1]:
-            holders.insert(0, ", ".join(map(cell, surname + under(_GIVEN_NAME_HEADINGS)[:1])))
+        holders = [name for value in values["holders"] for name in _names(value)]
+        if fields["surname"]:
+            holders.insert(0, full_name(fields["surname"], fields["given_name"]))
         fields["holders"] = list(dict.fromkeys(holders))
         others = {str(name): cell(value) for name, value in row.items() if heading(str(name)) not in _READ}
         fields["columns"] = row["columns"] if isinstance(row.get("columns"), dict) else others
@@ -110,9 +95,6 @@ class Grant(Event):
         if not (self.title or self.abstract or self.holders):
             raise ValueError("a grant needs a `title`, an `abstract` or `holders`")
         return self
-
-
-_READ = frozenset(" ".join([*_HEADINGS.values(), _GIVEN_NAME_HEADINGS, _SURNAME_HEADINGS, "formatversion"]).split())
 
 
 class KnownGrants(Event):

@@ -1,14 +1,13 @@
 """The API for finding papers, acting on many at once, and a paper's copies and marks."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel
 
 from streamproc.desk import bulk, provenance
 from streamproc.desk.access import ShownPaper
 from streamproc.events.mark import MarkKind
 from streamproc.web.api.body import Body
+from streamproc.web.api.paging import Limit, Offset
 from streamproc.web.pages.papers import Wanted, sheets_of
 from streamproc.web.permissions import needs
 from streamproc.web.visit import Visit
@@ -43,8 +42,8 @@ def search(
     visit: Visit,
     review_id: str,
     wanted: Wanted,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
+    offset: Offset = 0,
+    limit: Limit = 100,
 ) -> SearchResults:
     keys = visit.desk.find(review_id, visit.name, wanted)
     return SearchResults(total=len(keys), sheets=sheets_of(visit, review_id, keys[offset : offset + limit]))

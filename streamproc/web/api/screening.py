@@ -1,13 +1,12 @@
 """A review's papers, and votes on them."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel
 
 from streamproc.desk.access import Ballot, PaperContext, ShownPaper, Task
 from streamproc.events.decision import Phase
 from streamproc.events.entries import Stage
+from streamproc.web.api.paging import Limit, Offset
 from streamproc.web.pages import papers
 from streamproc.web.permissions import needs
 from streamproc.web.visit import Visit
@@ -42,8 +41,8 @@ def list_papers(
     visit: Visit,
     review_id: str,
     stage: Stage,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-    limit: Annotated[int, Query(ge=1, le=1_000)] = 100,
+    offset: Offset = 0,
+    limit: Limit = 100,
     phase: Phase | None = None,
 ) -> list[ShownPaper]:
     with visit.access(review_id) as access:
