@@ -15,6 +15,7 @@ from streamproc.events.topics import Topic
 from streamproc.runners.crashes import blame_no_work
 from streamproc.runners.embedded import EmbeddedRunner
 from streamproc.runners.health import Watchdog, serve_health
+from streamproc.runners.memory import share_one_heap
 from streamproc.runners.metrics import Metrics
 from streamproc.runners.runner import Runner, system_clock
 from streamproc.settings import Settings
@@ -57,6 +58,7 @@ def fatal() -> Iterator[None]:
 
 class Worker(ABC, Generic[R]):
     def __init__(self, settings: Settings) -> None:
+        share_one_heap()
         self.settings = settings
         self.metrics = Metrics()
         self.stopping = Event()
