@@ -1,22 +1,22 @@
 """What the ledger knows, as the changes that it writes to the internal topic `entries`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Field
 
 from streamproc.events.decision import IMPORTED, Phase, Vote
-from streamproc.events.inbox import Arrived, Document, ReviewDeleted, Score
+from streamproc.events.inbox import Arrived, Document, EncodedCandidate, Hit, ReviewDeleted, Score
 from streamproc.events.mark import Mark
 from streamproc.events.merging import Mergeable
 from streamproc.events.model import ModelSettings, Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.plan import LivingPlan
-from streamproc.events.source import Source
+from streamproc.events.source import STREAM, Source
 from streamproc.events.study import StudyLink
 from streamproc.events.team import Stop, Team
-from streamproc.events.wire import STORAGE_VERSION, Event, digest, encode_fields, plain
+from streamproc.events.wire import STORAGE_VERSION, Event, as_field, digest, encode_fields, plain
 
 Stage = Literal[
     "unscreened", "second_vote", "conflict", "maybe", "included", "excluded", "not_retrieved", "set_aside", "filtered"
@@ -199,44 +199,64 @@ def _offer(review_id: str, key: str, score: Score | None) -> dict[str, Any]:
     }
 
 
-class ListedAlike(Event):
-    """One paper's first listing in several reviews. They differ only in the score, so the rest is made once."""
-
-    listing: Listing
-    others: dict[str, Score]
-    """The score in each review but that of `listing`."""
-
-
 class Offer(NamedTuple):
-    """A paper that has joined a review's queue, and those of any `others` that listed it alike."""
+    """A paper that has joined a review's queue."""
 
     listing: Listing
     paper: Paper
-    others: Mapping[str, Score]
 
-    def encoded(self) -> Iterator[tuple[str, bytes]]:
+    def recommendations(self) -> Iterator[tuple[str, bytes]]:
+        """The review's id, and its `Recommendation`."""
+        listing = self.listing
+        fields = plain(listing.recommendation(self.paper)) | _offer(listing.review_id, listing.key, listing.score)
+        yield listing.review_id, encode_fields(fields)
+
+
+class Streamed(Event):
+    """Papers of the shared stream, and what each is to each review that it hit.
+
+    A hit that is `near` is a `NearMiss`. Any other is a `Listing` of a paper that was new to the review.
+    """
+
+    time: AwareDatetime
+    candidates: tuple[EncodedCandidate, ...]
+
+    def listed(self) -> Iterator[tuple[EncodedCandidate, Hit]]:
+        return ((one, hit) for one in self.candidates for hit in one.hits if hit.below != "near")
+
+    def near(self) -> Iterator[tuple[EncodedCandidate, Hit]]:
+        return ((one, hit) for one in self.candidates for hit in one.hits if hit.below == "near")
+
+    def listing_fields(self, candidate: EncodedCandidate, hit: Hit) -> dict[str, Any]:
+        """Those of its `Listing` that may differ from their defaults."""
+        copy = {"text": candidate.digest, "source": STREAM, "time": self.time, "record": candidate.stream_name}
+        return {
+            "review_id": hit.review_id,
+            "key": candidate.key,
+            "text": candidate.digest,
+            "copies": (copy,),
+            "added": self.time,
+            "score": hit.score,
+            "below": hit.below,
+        }
+
+    def recommendations(self) -> Iterator[tuple[str, bytes]]:
         """Each review's id, and its `Recommendation`."""
-        fields = plain(self.listing.recommendation(self.paper))
-        for review_id, score in {self.listing.review_id: self.listing.score, **self.others}.items():
-            yield review_id, encode_fields(fields | _offer(review_id, self.listing.key, score))
+        for candidate, hit in self.listed():
+            fields = {"paper": as_field(candidate.body), "source": hit.below or "stream", "time": self.time}
+            yield hit.review_id, encode_fields(_offer(hit.review_id, candidate.key, hit.score) | fields)
 
 
 class NearMiss(Event):
-    """A paper of the stream that fell just short of a review's threshold, with the score that it had then."""
+    """A paper of the stream that fell just short of a review's threshold, with the score that it had then.
+
+    A review that has one with this key keeps that.
+    """
 
     review_id: str
     key: str
     paper: Paper
     score: Score
-    time: AwareDatetime
-
-
-class NearMisses(Event):
-    """One paper's `NearMiss` in each of several reviews. A review that has one with this key keeps that."""
-
-    key: str
-    paper: Paper
-    scores: dict[str, Score]
     time: AwareDatetime
 
 
@@ -311,9 +331,8 @@ Change = (
     | ReviewDeleted
     | Text
     | Listing
-    | ListedAlike
+    | Streamed
     | NearMiss
-    | NearMisses
     | Unlisted
     | Withdrawn
     | Returned

@@ -14,7 +14,7 @@ from streamproc.events.review import Review
 from streamproc.events.source import SearchDetails, Source
 from streamproc.events.study import StudyChanged, StudyLeft
 from streamproc.events.team import Stop, Team
-from streamproc.events.wire import Documented, Event, encode
+from streamproc.events.wire import Documented, Event, decode, encode
 
 
 class Revised(Event):
@@ -141,6 +141,23 @@ class Candidate(Event):
 
     paper: Paper
     hits: tuple[Hit, ...]
+
+
+class EncodedCandidate(Event):
+    """A `Candidate` of the shared stream, with all that storing it needs worked out once for every partition."""
+
+    key: str
+    """The paper's id."""
+    stream_name: str
+    digest: str
+    body: str
+    handles: tuple[int, ...]
+    """These three are those of its `Text`."""
+    hits: tuple[Hit, ...]
+
+    @property
+    def paper(self) -> Paper:
+        return decode(Paper, self.body)
 
 
 class Rescored(Event):
@@ -277,4 +294,4 @@ ReviewItem = (
 )
 """The items that are about one review, which each names as `review_id`."""
 
-Item = ReviewItem | Candidate | Notice | Tally | Arrived | Document
+Item = ReviewItem | Candidate | EncodedCandidate | Notice | Tally | Arrived | Document

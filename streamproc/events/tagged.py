@@ -1,6 +1,6 @@
 """The internal topics carry events of several kinds: one a line, as `["tag", {...}]`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -20,8 +20,8 @@ KINDS: dict[str, type[Event]] = {
     "counted": entries.Counted,
     "decided": inbox.Decided,
     "document": inbox.Document,
+    "encoded-candidate": inbox.EncodedCandidate,
     "enriched": inbox.Enriched,
-    "listed-alike": entries.ListedAlike,
     "listing": entries.Listing,
     "looked-back": inbox.LookedBack,
     "marked": Marked,
@@ -29,7 +29,6 @@ KINDS: dict[str, type[Event]] = {
     "distinct": inbox.Distinct,
     "method": entries.DatedMethod,
     "near-miss": entries.NearMiss,
-    "near-misses": entries.NearMisses,
     "noted": entries.Noted,
     "notice": Notice,
     "parked": entries.Parked,
@@ -46,6 +45,7 @@ KINDS: dict[str, type[Event]] = {
     "source-step": inbox.SourceStep,
     "stop": Stop,
     "stopped": inbox.Stopped,
+    "streamed": entries.Streamed,
     "study-changed": study.StudyChanged,
     "study-left": study.StudyLeft,
     "study-link": study.StudyLink,
@@ -68,8 +68,8 @@ def tag(event: Event) -> bytes:
     return dump((_TAGS[type(event)], event))
 
 
-def tag_fields(kind: type[Event], **fields: object) -> bytes:
-    """As `tag`, without making the event, so that a field may be JSON already."""
+def tag_fields(kind: type[Event], fields: dict[str, Any]) -> bytes:
+    """As `tag`, without making the event, which takes longer than to encode it."""
     return dump((_TAGS[kind], fields))
 
 
@@ -78,16 +78,8 @@ def dump(value: object) -> bytes:
     return orjson.dumps(value, default=_fields)
 
 
-def dump_for_each(fields: dict[str, Any], scores: Mapping[str, inbox.Score | None]) -> list[bytes]:
-    """JSON of `fields` with each review's id and score in turn. The rest is encoded once."""
-    shared = dump({name: value for name, value in fields.items() if name not in ("review_id", "score")})[1:]
-    return [
-        b"%b,%b" % (orjson.dumps({"review_id": name, "score": score})[:-1], shared) for name, score in scores.items()
-    ]
-
-
 def untag(lines: bytes) -> Iterator[Any]:
-    for line in filter(None, lines.splitlines()):
+    for line in filter(None, lines.split(b"\n")):
         yield event_of(*orjson.loads(line))
 
 

@@ -71,6 +71,11 @@ def encode_fields(fields: dict[str, Any]) -> bytes:
     return orjson.dumps({**fields, "format_version": FORMAT_VERSION}, option=orjson.OPT_UTC_Z)
 
 
+def as_field(encoded: str) -> orjson.Fragment:
+    """An event as `encode` gave it, to be the value of a field in another. Only the outer one names the format."""
+    return orjson.Fragment(encoded.removesuffix(f',"format_version":{FORMAT_VERSION}}}') + "}")
+
+
 def decode(kind: type[E], value: bytes | str) -> E:
     return validate(kind, parse(value))
 

@@ -1,6 +1,5 @@
 """What a review does with a paper that reaches it, with a new score for one that it holds, and with a decision."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from streamproc.events.decision import Vote
@@ -8,10 +7,11 @@ from streamproc.events.entries import CastVote, Copy, Listing, ReviewState
 from streamproc.events.inbox import Decided, Enriched, Hit, Rescored, Score
 from streamproc.events.paper import Paper, find_doi
 from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
+from streamproc.events.wire import STORAGE_VERSION
 from streamproc.review import audit
 from streamproc.review.copies import add_listing, detail, with_copy
 from streamproc.review.entry import Entry
-from streamproc.review.finding import NOT_FOUND, Found, Incoming, find
+from streamproc.review.finding import Found, Incoming, find
 from streamproc.review.records import RecordName
 from streamproc.review.stages import counted_copies
 from streamproc.review.team import name_now, votes_needed
@@ -19,54 +19,31 @@ from streamproc.review.team import name_now, votes_needed
 _VOTE_FIELDS = tuple(Vote.model_fields)
 
 
-def take_from_stream(entry: Entry, new: Incoming, hits: Sequence[Hit]) -> None:
-    """A near miss is kept without looking for it in the review, since that is done when it is shown."""
-    near: dict[str, Score] = {}
-    others = []
-    for hit in hits:
-        if hit.below == "near" and hit.score and _follows(entry.existing(hit.review_id)):
-            near[hit.review_id] = hit.score
-        else:
-            others.append(hit)
-    if near:
-        audit.keep_near_misses(entry, new, near)
-        entry.outcomes["candidates_not_wanted"] += len(near)
-    if others:
-        _take_hits(entry, new, others)
+def is_ready(review: ReviewState) -> bool:
+    """Whether it can take papers now. What is still to come of an import or an upgrade may hold the very same."""
+    return not (review.deleted or review.importing or review.storage_version < STORAGE_VERSION)
 
 
-def _take_hits(entry: Entry, new: Incoming, hits: Sequence[Hit]) -> None:
-    """Most hits pass the threshold of a review that has nothing like the paper. Those are listed all at once."""
-    review_ids = [hit.review_id for hit in hits]
-    held = entry.held(new.fingerprint.handles, review_ids)
-    may_have_it = {*(copy.review_id for copy in held), *entry.state.reviews_with_key(new.paper.id, review_ids)}
-    scores: dict[str, Score] = {}
-    for hit in hits:
-        review = entry.existing(hit.review_id)
-        if review.id in may_have_it:
-            _take_hit(entry, review, new, hit, find(entry, review.id, new, held))
-        elif hit.score and hit.score.passes and _follows(review):
-            scores[review.id] = hit.score
-        else:
-            _take_hit(entry, review, new, hit, NOT_FOUND)
-    if scores:
-        entry.outcomes["candidates_recommended"] += len(scores)
-        review_id, score = scores.popitem()
-        text, copies = entry.keep(new), (_from_stream(entry, new),)
-        listing = Listing(review_id=review_id, key=new.paper.id, text=text, copies=copies, added=entry.now, score=score)
-        entry.write_alike(listing, new.paper, scores)
-
-
-def _follows(review: ReviewState) -> bool:
+def follows(review: ReviewState) -> bool:
     return review.follow and not review.archived
+
+
+def take_from_stream(entry: Entry, new: Incoming, hit: Hit) -> None:
+    """A near miss is kept without looking for it in the review, since that is done when it is shown."""
+    review = entry.existing(hit.review_id)
+    if hit.below == "near" and hit.score and follows(review):
+        audit.keep_near_miss(entry, review, new, hit.score)
+        entry.outcomes["candidates_not_wanted"] += 1
+    else:
+        _take_hit(entry, review, new, hit, find(entry, review.id, new))
 
 
 def _take_hit(entry: Entry, review: ReviewState, new: Incoming, hit: Hit, found: Found) -> None:
     """A paper that is not for this review may still be the text of one that it knows by its id alone."""
-    score, follows = hit.score, _follows(review)
-    if follows and score and score.passes:
+    score = hit.score
+    if follows(review) and score and score.passes:
         _take(entry, review, new, _from_stream(entry, new), score, found)
-    elif follows and hit.below and not found.listing and audit.admits(entry, review, new, hit):
+    elif follows(review) and hit.below and not found.listing and audit.admits(entry, review, new, hit):
         add_listing(entry, review.id, new, found, copies=(_from_stream(entry, new),), score=score, below=hit.below)
         entry.outcomes["candidates_recommended"] += 1
     elif found.listing and not entry.paper(found.listing.text).has_text:

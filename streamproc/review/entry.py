@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from streamproc.events.entries import CastVote, Change, Counted, ListedAlike, Listing, Offer, ReviewState, Unlisted
-from streamproc.events.inbox import Score
+from streamproc.events.entries import CastVote, Change, Counted, Listing, Offer, ReviewState, Streamed, Unlisted
 from streamproc.events.outputs import Alert
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
@@ -35,7 +34,7 @@ class Entry:
         self.state = state
         self.now = now
         self.changes: list[Change] = []
-        self.offered: list[Offer] = []
+        self.offered: list[Offer | Streamed] = []
         self.alerts: list[Alert] = []
         self.outcomes: Counter[str] = Counter()
         self.offsets: dict[str, int] = {}
@@ -46,7 +45,7 @@ class Entry:
         self._texts: dict[str, Paper] = {}
 
     @property
-    def outputs(self) -> list[Offer | Alert]:
+    def outputs(self) -> list[Offer | Streamed | Alert]:
         return [*self.offered, *self.alerts]
 
     def put(self, change: Change) -> None:
@@ -163,13 +162,7 @@ class Entry:
             self.put(listing)
         was_never_offered = before is None or before.stage == "filtered" or before.route == "history"
         if was_never_offered and listing.route != "history" and not listing.votes and listing.stage == "unscreened":
-            self.offered.append(Offer(listing, paper or self.paper(listing.text), {}))
-
-    def write_alike(self, listing: Listing, paper: Paper, others: dict[str, Score]) -> None:
-        """Store and recommend a paper that has no votes, in its own review and in `others` to which it is new too."""
-        listing = staged(listing, self.existing(listing.review_id))
-        self.put(ListedAlike(listing=listing, others=others))
-        self.offered.append(Offer(listing, paper, others))
+            self.offered.append(Offer(listing, paper or self.paper(listing.text)))
 
     def drop(self, listing: Listing) -> None:
         self.put(Unlisted(review_id=listing.review_id, key=listing.key))

@@ -1,6 +1,5 @@
 """How a paper that arrives is found among those that a review lists."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from streamproc.events.paper import Paper
 from streamproc.events.wire import digest, encode
 from streamproc.identity.fingerprint import Fingerprint
 from streamproc.identity.matching import resolve
-from streamproc.review.state import HeldCopy, PaperLookup
+from streamproc.review.state import PaperLookup
 from streamproc.review.stream import stream_name
 
 
@@ -20,12 +19,12 @@ class Incoming:
         self.paper = paper.unaddressed()
 
     @cached_property
-    def _body(self) -> str:
+    def body(self) -> str:
         return encode(self.paper).decode()
 
     @cached_property
     def digest(self) -> str:
-        return digest(self._body)
+        return digest(self.body)
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -37,7 +36,7 @@ class Incoming:
 
     @property
     def text(self) -> Text:
-        return Text(digest=self.digest, body=self._body, handles=self.fingerprint.handles)
+        return Text(digest=self.digest, body=self.body, handles=self.fingerprint.handles)
 
 
 class Found(NamedTuple):
@@ -51,14 +50,11 @@ class Found(NamedTuple):
 NOT_FOUND = Found(None)
 
 
-def find(papers: PaperLookup, review_id: str, new: Incoming, held: Iterable[HeldCopy] | None = None) -> Found:
-    """Look for a paper in one review. `held` saves a query where several reviews are searched."""
+def find(papers: PaperLookup, review_id: str, new: Incoming) -> Found:
     namesake = papers.listing(review_id, new.paper.id)
     if namesake and (new.paper.is_bare or any(copy.text == new.digest for copy in namesake.copies)):
         return Found(namesake)
-    if held is None:
-        held = papers.held(new.fingerprint.handles, [review_id])
-    known = [(key, text) for holder, key, text in held if holder == review_id]
+    known = [(key, text) for _, key, text in papers.held(new.fingerprint.handles, [review_id])]
     # An exact repeat goes where it went before, which is how a person's merge or unmerge lasts.
     for key, text in known:
         if text == new.digest:

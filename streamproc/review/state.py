@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from streamproc.events.entries import Change, Listing, ReviewState, Withdrawn
+from streamproc.events.inbox import EncodedCandidate
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import Source
 from streamproc.events.study import StudyLink
@@ -30,8 +31,8 @@ class LedgerState(PaperLookup, Protocol):
     def index(self, copy: HeldCopy) -> None:
         """Let `held` find a copy whose listing is yet to be applied."""
 
-    def reviews_with_key(self, key: str, review_ids: Sequence[str]) -> list[str]:
-        """Those of the reviews that list some paper under this key."""
+    def holders(self, candidates: Sequence[EncodedCandidate]) -> dict[int | str, frozenset[str]]:
+        """Which of the reviews that they hit have a copy with each of their handles, or a paper under each key."""
 
     def review(self, review_id: str) -> ReviewState | None: ...
     def source(self, review_id: str, source_id: str) -> Source | None: ...

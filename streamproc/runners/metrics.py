@@ -7,6 +7,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from streamproc.events.entries import Streamed
 from streamproc.events.feed import FeedHealth, FeedState
 from streamproc.events.outputs import Alert, DeadLetter, ModelCard
 from streamproc.events.topics import Record, Topic
@@ -69,9 +70,11 @@ class Metrics(Observer):
         for name, count in entry.outcomes.items():
             what, _, outcome = name.partition("_")
             self._outcomes[what].labels(outcome).inc(count)
-        for listing, _, others in entry.offered:
-            if listing.route == "stream":
-                self._recent.update([listing.review_id, *others])
+        for offer in entry.offered:
+            if isinstance(offer, Streamed):
+                self._recent.update(hit.review_id for _, hit in offer.listed())
+            elif offer.listing.route == "stream":
+                self._recent[offer.listing.review_id] += 1
 
     def published(self, event: Alert | DeadLetter) -> None:
         counter = (

@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from zlib import crc32
 
-from orjson import Fragment
-
 from streamproc.events.decision import Decision
-from streamproc.events.entries import Counted, Offer, Restored
-from streamproc.events.inbox import Arrived, Candidate, Document, Hit, Item, Tally
+from streamproc.events.entries import Counted, Offer, Restored, Streamed
+from streamproc.events.inbox import Arrived, Candidate, Document, EncodedCandidate, Hit, Item, Tally
 from streamproc.events.jobs import JobRecord, JobUpdate
 from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
-from streamproc.events.tagged import dump, tag, tag_fields
+from streamproc.events.tagged import tag, tag_fields
 from streamproc.events.topics import Message, Topic
 from streamproc.events.wire import MAX_RECORD_BYTES, encode
 from streamproc.runners.runner import Observer, Outgoing
@@ -76,9 +74,9 @@ def _route(event: Outgoing, partitions: int) -> Iterable[Message]:
     match event:
         case Message():
             return [event]
-        case Offer():
-            return [Message(Topic.RECOMMENDATIONS, value, review_id.encode()) for review_id, value in event.encoded()]
-        case Candidate():
+        case Offer() | Streamed():
+            return [Message(Topic.RECOMMENDATIONS, value, name.encode()) for name, value in event.recommendations()]
+        case Candidate() | EncodedCandidate():
             return _candidate_messages(event, partitions)
         case Paper() | JobRecord():
             return [Message(Topic.PAPERS if isinstance(event, Paper) else Topic.JOB_RECORDS, encode(event))]
@@ -106,25 +104,24 @@ def _owners(item: Item | Restored, partitions: int) -> Iterable[int]:
             return [partition_of(item.source, partitions)]
         case Document() | Counted():
             return [DOCUMENTS_PARTITION]
-        case Notice() | Candidate():
+        case Notice() | Candidate() | EncodedCandidate():
             return range(partitions)
         case _:
             return [partition_of(item.review_id, partitions)]
 
 
-def _candidate_messages(candidate: Candidate, partitions: int) -> Iterator[Message]:
+def _candidate_messages(candidate: Candidate | EncodedCandidate, partitions: int) -> Iterator[Message]:
     shares: defaultdict[int, list[Hit]] = defaultdict(list)
     for hit in candidate.hits:
         shares[partition_of(hit.review_id, partitions)].append(hit)
-    paper = Fragment(dump(candidate.paper))  # encoded once for all partitions
     for partition, hits in shares.items():
-        for line in _candidate_lines(paper, hits):
+        for line in _candidate_lines(candidate, hits):
             yield Message(Topic.INBOX, line, partition=partition)
 
 
-def _candidate_lines(paper: Fragment, hits: list[Hit]) -> list[bytes]:
-    line = tag_fields(Candidate, paper=paper, hits=hits)
+def _candidate_lines(candidate: Candidate | EncodedCandidate, hits: list[Hit]) -> list[bytes]:
+    line = tag_fields(type(candidate), vars(candidate) | {"hits": hits})
     if len(line) < MAX_RECORD_BYTES or len(hits) == 1:
         return [line]
     half = len(hits) // 2
-    return _candidate_lines(paper, hits[:half]) + _candidate_lines(paper, hits[half:])
+    return _candidate_lines(candidate, hits[:half]) + _candidate_lines(candidate, hits[half:])

@@ -6,7 +6,8 @@ between its outputs and its entry, or live on after losing its partition, withou
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from typing import Any
+from itertools import groupby
+from typing import Any, cast
 
 from streamproc.events.entries import Counted, Noted, Parked, Restored, RestoredText, Unparked
 from streamproc.events.inbox import (
@@ -15,6 +16,7 @@ from streamproc.events.inbox import (
     Decided,
     Distinct,
     Document,
+    EncodedCandidate,
     Enriched,
     Hit,
     Item,
@@ -48,13 +50,17 @@ from streamproc.review.finding import Incoming
 from streamproc.review.records import RecordName
 from streamproc.review.stages import is_kept
 from streamproc.review.state import LedgerState
+from streamproc.review.streamed import take_at_once
 from streamproc.review.upgrade import upgrade
 
 
 def enter(items: Iterable[Item | Restored], state: LedgerState, now: datetime) -> Entry:
     entry = Entry(state, now)
-    for item in items:
-        _enter(entry, item)
+    for kind, alike in groupby(items, type):
+        if kind is EncodedCandidate:
+            alike = iter(take_at_once(entry, cast(list[EncodedCandidate], list(alike))))
+        for item in alike:
+            _enter(entry, item)
     entry.close()
     return entry
 
@@ -91,7 +97,9 @@ def _offer(entry: Entry, candidate: Candidate) -> None:
     paper = candidate.paper
     hits = [hit for hit in candidate.hits if _is_expected(entry, paper, hit)]
     if hits and not paper.search_of:
-        arrivals.take_from_stream(entry, Incoming(paper), hits)
+        new = Incoming(paper)
+        for hit in hits:
+            arrivals.take_from_stream(entry, new, hit)
     elif hits:
         _offer_own(entry, paper, hits[0])
 
@@ -103,7 +111,7 @@ def _is_expected(entry: Entry, paper: Paper, hit: Hit) -> bool:
         waits = False
     elif review is None or review.deleted:  # its review may be on its way
         waits = review is None or bool(paper.search_of and not paper.search_record)
-    elif review.importing or review.storage_version < STORAGE_VERSION:  # what is still to come may hold this very paper
+    elif not arrivals.is_ready(review):
         waits = True
     else:
         return True

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from streamproc.events.entries import ReviewState
-from streamproc.events.inbox import Candidate, LookedBack, Rescored
+from streamproc.events.inbox import EncodedCandidate, LookedBack, Rescored
 from streamproc.events.outputs import ModelCard
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Record
+from streamproc.review.streamed import encoded
 from streamproc.stages.records import papers_in
 from streamproc.stages.release import Release
 
@@ -31,10 +32,11 @@ class LookBackPass:
         revision = self._cards[review_id].revision
         return [Rescored(review_id=review_id, key=paper.id, score=score, revision=revision) for paper, score in scores]
 
-    def candidates(self, retained: Sequence[Record]) -> list[Candidate]:
+    def candidates(self, retained: Sequence[Record]) -> list[EncodedCandidate]:
         first = min(record.timestamp for record in retained)
         self._oldest = first if self._oldest is None else min(first, self._oldest)
-        return self._scorer.candidates([paper for paper in papers_in(retained) if not paper.search_of])
+        shared = [paper for paper in papers_in(retained) if not paper.search_of]
+        return list(map(encoded, self._scorer.candidates(shared)))
 
     def finished(self) -> list[LookedBack]:
         """To follow all its other items."""

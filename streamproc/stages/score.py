@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from streamproc.events.inbox import Arrived, Below, Candidate, Hit, Score, Tally
+from streamproc.events.inbox import Arrived, Below, Candidate, EncodedCandidate, Hit, Score, Tally
 from streamproc.events.outputs import DeadLetter, ModelCard
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.topics import Message, Record
 from streamproc.events.wire import Event
 from streamproc.review.stream import arrivals
+from streamproc.review.streamed import encoded
 from streamproc.scoring.index import Index
 from streamproc.scoring.model import Model
 from streamproc.stages.background import Sample, Sampled, is_outgrown, is_young, sample
@@ -106,7 +107,7 @@ class ScoredRecords:
     """All that comes of a batch of records on `papers`."""
 
     papers: list[Paper] = field(default_factory=list)
-    inbox: list[Candidate | Notice | Tally | Arrived] = field(default_factory=list)
+    inbox: list[Candidate | EncodedCandidate | Notice | Tally | Arrived] = field(default_factory=list)
     sampled: list[Sampled] = field(default_factory=list)
     outputs: list[Event | Message] = field(default_factory=list)
     """For the other topics."""
@@ -134,7 +135,7 @@ def score(records: Iterable[Record], scorer: Scorer, background: Sample, jobs: I
 
     scored.sampled = sample(filter(is_scorable, scored.papers), background)
     scorer.set_aside_outgrown(background.extent().size + len(scored.sampled))
-    scored.inbox += scorer.candidates(scored.papers)
+    scored.inbox += (one if one.paper.search_of else encoded(one) for one in scorer.candidates(scored.papers))
     scored.inbox += (Tally(source=source, outcomes=tuple(outcomes)) for source, outcomes in tallies.items())
     for source, papers in shared.items():
         scored.inbox += arrivals(papers, source, latest[source])

@@ -2,11 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import orjson
 from filelock import FileLock, Timeout
 
 from streamproc.errors import UserError
@@ -18,6 +19,11 @@ _SHORTEST_SECONDS = 0.05  # short work, such as a vote, ends in one turn
 _LONGEST_SECONDS = 1  # a long transaction writes each page of an index once, but takes longer to commit
 _POLL_SECONDS = 0.005
 _OLDEST_SQLITE = (3, 35)  # for RETURNING, and upserts that name no index
+
+
+def as_json(values: Sequence[int] | Sequence[str] | Mapping[str, object]) -> str:
+    """For `json_each`, by which a query takes a list."""
+    return orjson.dumps(values).decode()
 
 
 class Database:

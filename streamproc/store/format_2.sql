@@ -13,8 +13,10 @@ DELETE FROM copies;
 
 -- Each `body` is an event as JSON; the other columns are there to be searched. `part` is an inbox partition.
 CREATE TABLE reviews (id TEXT PRIMARY KEY, part INTEGER NOT NULL, body BLOB NOT NULL) WITHOUT ROWID;
--- A review's sources, stops, dated methods, study links and near misses. `kind` is the event's tag.
+-- A review's sources, stops, dated methods and study links. `kind` is the event's tag.
 CREATE TABLE details (review TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, body BLOB NOT NULL, UNIQUE (review, kind, key));
+-- A near miss's `body` has its score and time. Its paper is in `texts`.
+CREATE TABLE near_misses (review TEXT NOT NULL, key TEXT NOT NULL, text INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (review, key));
 -- From `key` to `pair`, the columns are those of `review.summary.PaperSummary`.
 CREATE TABLE listings (
     id INTEGER PRIMARY KEY,

@@ -2,48 +2,58 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from functools import lru_cache
 from itertools import count
 from typing import assert_never, get_args
-
-import orjson
 
 from streamproc.events.decision import Phase
 from streamproc.events.entries import (
     Change,
     Counted,
     DatedMethod,
-    ListedAlike,
     Listing,
     NearMiss,
-    NearMisses,
     Noted,
     Parked,
     Returned,
     ReviewState,
+    Streamed,
     Text,
     Unlisted,
     Unparked,
     Withdrawn,
 )
-from streamproc.events.inbox import Arrived, Document, ReviewDeleted
+from streamproc.events.inbox import Arrived, Below, Document, EncodedCandidate, ReviewDeleted, Score
 from streamproc.events.mark import BULK
-from streamproc.events.paper import Notice, Paper
+from streamproc.events.paper import Notice
 from streamproc.events.source import Source
 from streamproc.events.study import StudyLink
-from streamproc.events.tagged import dump, dump_for_each
+from streamproc.events.tagged import dump
 from streamproc.events.team import Stop
-from streamproc.events.wire import decode, digest, encode, plain
-from streamproc.identity.fingerprint import BLOCK_LIMIT, Fingerprint
+from streamproc.events.wire import decode, digest, encode
+from streamproc.identity.fingerprint import BLOCK_LIMIT
 from streamproc.identity.notices import notice_handles
 from streamproc.review.ballots import bulk_changes
+from streamproc.review.finding import Incoming
 from streamproc.review.marks import tags_of
 from streamproc.review.state import HeldCopy
 from streamproc.review.summary import PaperSummary, summary_of
 from streamproc.review.votes import standing, votes_of
-from streamproc.store.database import Database
+from streamproc.store.database import Database, as_json
+from streamproc.store.texts import StoredTexts
 
-REVIEW_TABLES = ("details", "listings", "copies", "own_votes", "tags", "bulk_changes", "withdrawn", "parked")
+REVIEW_TABLES = (
+    "details",
+    "near_misses",
+    "listings",
+    "copies",
+    "own_votes",
+    "tags",
+    "bulk_changes",
+    "withdrawn",
+    "parked",
+)
 """Those whose rows each belong to one review, which their column `review` names."""
 
 _HELD = """
@@ -59,9 +69,13 @@ _NAMES, _VALUES = ", ".join(_COLUMNS), ", ".join("?" * len(_COLUMNS))
 _ADD_LISTING = f"INSERT OR IGNORE INTO listings ({_NAMES}, review, key) VALUES ({_VALUES}, ?, ?)"
 _CHANGE_LISTING = f"UPDATE OR IGNORE listings SET ({_NAMES}) = ({_VALUES}) WHERE review = ? AND key = ?"
 _ADD_COPY = "INSERT OR IGNORE INTO copies VALUES (?, ?, ?)"
-UNUSED_TEXTS = """
-    DELETE FROM texts WHERE id NOT IN (SELECT text FROM copies UNION SELECT text FROM listings)
-    AND digest NOT IN (SELECT atom FROM withdrawn, json_tree(CAST(body AS TEXT)) AS field WHERE field.key = 'text')
+_ADD_NEAR_MISS = "INSERT OR IGNORE INTO near_misses VALUES (?, ?, ?, ?)"
+_HOLDERS = """
+    SELECT handle, review FROM json_each(:handles) CROSS JOIN handles ON handle = value
+    CROSS JOIN copies ON copies.text = handles.text WHERE +review IN (SELECT key FROM json_each(:keys))
+    UNION ALL
+    SELECT listings.key, review FROM json_each(:keys) AS hit CROSS JOIN json_each(hit.value) AS wanted
+    CROSS JOIN listings ON review = hit.key AND listings.key = wanted.value
 """
 
 
@@ -69,11 +83,6 @@ UNUSED_TEXTS = """
 def review_from(body: bytes) -> ReviewState:
     """Every batch reads most reviews, and few have changed."""
     return decode(ReviewState, body)
-
-
-def as_json(values: Sequence[int] | Sequence[str]) -> str:
-    """For `json_each`, by which a query takes a list."""
-    return orjson.dumps(values).decode()
 
 
 def _is_marked_or_in_bulk(listing: Listing) -> bool:
@@ -90,8 +99,8 @@ class StoredLedgers:
     def __init__(self, database: Database, partition: int) -> None:
         self._db = database
         self._partition = partition
-        self._text_ids: dict[str, int | None] = {}  # of those just added; this is made anew for each entry
-        self.paper = lru_cache(maxsize=256)(self._paper)  # safe to keep: a digest names one content
+        self._texts = StoredTexts(database)
+        self.paper = lru_cache(maxsize=256)(self._texts.paper)  # safe to keep: a digest names one content
 
     # Reading
 
@@ -109,9 +118,18 @@ class StoredLedgers:
         body = self._db.value("SELECT body FROM listings WHERE review = ? AND key = ?", review_id, key)
         return decode(Listing, body) if body else None
 
-    def reviews_with_key(self, key: str, review_ids: Sequence[str]) -> list[str]:
-        query = "SELECT review FROM json_each(?) AS id CROSS JOIN listings ON review = id.value AND listings.key = ?"
-        return [review_id for (review_id,) in self._db.execute(query, (as_json(review_ids), key))]
+    def holders(self, candidates: Sequence[EncodedCandidate]) -> dict[int | str, frozenset[str]]:
+        handles: set[int] = set()
+        keys: defaultdict[str, list[str]] = defaultdict(list)
+        for candidate in candidates:
+            for hit in candidate.hits:
+                if hit.below != "near":
+                    handles.update(candidate.handles)
+                    keys[hit.review_id].append(candidate.key)
+        holders: defaultdict[int | str, set[str]] = defaultdict(set)
+        for name, review_id in self._db.execute(_HOLDERS, {"handles": as_json(list(handles)), "keys": as_json(keys)}):
+            holders[name].add(review_id)
+        return {name: frozenset(reviews) for name, reviews in holders.items()}
 
     def listings(self, review_id: str, stages: Sequence[str] = (), mentioning: str = "") -> Iterator[Listing]:
         """In order of arrival. They are read one at a time, so each may be changed before the next is asked for.
@@ -140,9 +158,6 @@ class StoredLedgers:
             key for (key,) in self._db.execute(f"SELECT key FROM withdrawn WHERE {condition} ORDER BY rowid", values)
         ]
 
-    def _paper(self, text: str) -> Paper:
-        return decode(Paper, self._db.value("SELECT body FROM texts WHERE digest = ?", text))
-
     def held(self, handles: Sequence[int], review_ids: Sequence[str] | None) -> list[HeldCopy]:
         """Copies that share a handle, in the given reviews or else in all of this partition's."""
         # Most papers are new, and this question is much quicker than the full one.
@@ -165,9 +180,7 @@ class StoredLedgers:
         return [decode(Parked, body).item for (body,) in self._db.execute(query, (review_id, source_id))]
 
     def has_near_miss(self, review_id: str, key: str) -> bool:
-        return bool(
-            self._db.value("SELECT 1 FROM details WHERE review = ? AND kind = 'near-miss' AND key = ?", review_id, key)
-        )
+        return bool(self._db.value("SELECT 1 FROM near_misses WHERE review = ? AND key = ?", review_id, key))
 
     def reading(self, review_id: str) -> tuple[int, int]:
         # Each part reads an index alone.
@@ -187,18 +200,18 @@ class StoredLedgers:
         match change:
             case Listing():
                 self._put_listing(change)
-            case ListedAlike():
-                self._put_alike(change)
-            case NearMisses():
-                self._put_near_misses(change)
+            case Streamed():
+                self._put_streamed(change)
+            case NearMiss():
+                self._put_near_miss(change)
             case Text():
-                self._put_text(change)
+                self._texts.put([change])
             case ReviewState():
                 execute("REPLACE INTO reviews VALUES (?, ?, ?)", (change.id, self._partition, encode(change)))
             case Unlisted():
                 self._unindex(change.review_id, change.key)
                 execute("DELETE FROM listings WHERE review = ? AND key = ?", (change.review_id, change.key))
-            case Source() | Stop() | DatedMethod() | StudyLink() | NearMiss():
+            case Source() | Stop() | DatedMethod() | StudyLink():
                 self._put_detail(change)
             case Withdrawn() | Returned() | Parked() | Unparked():
                 self._set_aside(change)
@@ -210,47 +223,42 @@ class StoredLedgers:
                 assert_never(change)
 
     def index(self, copy: HeldCopy) -> None:
-        self._db.execute(_ADD_COPY, (self._text_id(copy.text), *copy[:2]))
+        self._db.execute(_ADD_COPY, (self._texts.id_of(copy.text), *copy[:2]))
 
-    def index_texts_again(self) -> None:
-        for text_id, body in self._db.execute("SELECT id, body FROM texts"):
-            self._put_handles(text_id, Fingerprint(decode(Paper, body)).handles)
-
-    def _put_text(self, text: Text) -> None:
-        added = self._db.execute("INSERT OR IGNORE INTO texts (digest, body) VALUES (?, ?)", (text.digest, text.body))
-        if added.rowcount:
-            self._text_ids[text.digest] = added.lastrowid
-            self._put_handles(added.lastrowid, text.handles or Fingerprint(decode(Paper, text.body)).handles)
-
-    def _put_handles(self, text_id: int | None, handles: Sequence[int]) -> None:
-        self._db.execute("INSERT OR IGNORE INTO handles SELECT value, ? FROM json_each(?)", (text_id, as_json(handles)))
-
-    def _text_id(self, text: str) -> int | None:
-        return self._text_ids.get(text) or self._db.value("SELECT id FROM texts WHERE digest = ?", text)
-
-    def _columns(self, listing: Listing) -> tuple[object, ...]:
-        """All of `_COLUMNS` but the last two."""
-        return *summary_of(listing)[1:], self._text_id(listing.text), listing.label_change
-
-    def _put_alike(self, alike: ListedAlike) -> None:
-        listing, key = alike.listing, alike.listing.key
-        scores, columns = {listing.review_id: listing.score, **alike.others}, self._columns(listing)
-        rows = [
-            (*columns, score and score.value, body, review_id, key)
-            for (review_id, score), body in zip(scores.items(), dump_for_each(plain(listing), scores), strict=True)
+    def _put_streamed(self, streamed: Streamed) -> None:
+        self._texts.put(streamed.candidates)
+        summaries: dict[Below, tuple[object, ...]] = {}  # which differ in nothing else but their keys
+        listings, copies = [], []
+        for one, hit in streamed.listed():
+            fields, text = streamed.listing_fields(one, hit), self._texts.id_of(one.digest)
+            if hit.below not in summaries:
+                summaries[hit.below] = summary_of(Listing(**fields))[1:]
+            score, place = hit.score and hit.score.value, (hit.review_id, one.key)
+            listings.append((*summaries[hit.below], text, 0, score, dump(fields), *place))
+            copies.append((text, *place))
+        self._db.executemany(_ADD_LISTING, listings)
+        self._db.executemany(_ADD_COPY, copies)
+        near = [
+            self._near_miss_row(hit.review_id, one.stream_name, one.digest, hit.score, streamed.time)
+            for one, hit in streamed.near()
         ]
-        self._db.executemany(_ADD_LISTING, rows)
-        text_id = self._text_id(listing.text)
-        self._db.executemany(_ADD_COPY, [(text_id, review_id, key) for review_id in scores])
+        self._db.executemany(_ADD_NEAR_MISS, near)
 
-    def _put_near_misses(self, misses: NearMisses) -> None:
-        bodies = dump_for_each({"key": misses.key, "paper": misses.paper, "time": misses.time}, misses.scores)
-        rows = [(review_id, misses.key, body) for review_id, body in zip(misses.scores, bodies, strict=True)]
-        self._db.executemany("INSERT OR IGNORE INTO details VALUES (?, 'near-miss', ?, ?)", rows)
+    def _put_near_miss(self, miss: NearMiss) -> None:
+        new = Incoming(miss.paper)
+        self._texts.put([Text(digest=new.digest, body=new.body)])
+        row = self._near_miss_row(miss.review_id, miss.key, new.digest, miss.score, miss.time)
+        self._db.execute(_ADD_NEAR_MISS, row)
+
+    def _near_miss_row(
+        self, review_id: str, key: str, text: str, score: Score | None, time: datetime
+    ) -> tuple[object, ...]:
+        return review_id, key, self._texts.id_of(text), dump({"score": score, "time": time})
 
     def _put_listing(self, listing: Listing) -> None:
         execute, place = self._db.execute, (listing.review_id, listing.key)
-        row = (*self._columns(listing), listing.score and listing.score.value, dump(listing), *place)
+        text, score = self._texts.id_of(listing.text), listing.score and listing.score.value
+        row = (*summary_of(listing)[1:], text, listing.label_change, score, dump(listing), *place)
         if not execute(_ADD_LISTING, row).rowcount:
             self._unindex(*place)
             execute(_CHANGE_LISTING, row)
@@ -268,14 +276,14 @@ class StoredLedgers:
 
     def _unindex(self, review_id: str, key: str) -> None:
         listing = self.listing(review_id, key)
-        rows = [(self._text_id(text), review_id, key) for text in listing.texts] if listing else []
+        rows = [(self._texts.id_of(text), review_id, key) for text in listing.texts] if listing else []
         self._db.executemany("DELETE FROM copies WHERE text = ? AND review = ? AND key = ?", rows)
         self._db.execute("DELETE FROM own_votes WHERE review = ? AND key = ?", (review_id, key))
         if listing and _is_marked_or_in_bulk(listing):
             for table in ("tags", "bulk_changes"):
                 self._db.execute(f"DELETE FROM {table} WHERE review = ? AND key = ?", (review_id, key))
 
-    def _put_detail(self, detail: Source | Stop | DatedMethod | StudyLink | NearMiss) -> None:
+    def _put_detail(self, detail: Source | Stop | DatedMethod | StudyLink) -> None:
         match detail:
             case Source():
                 place = "source", detail.id
@@ -285,8 +293,6 @@ class StoredLedgers:
                 place = "method", str(detail.number)
             case StudyLink():
                 place = "study-link", detail.id
-            case NearMiss():
-                place = "near-miss", detail.key
         upsert = "INSERT INTO details VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body"
         self._db.execute(upsert, (detail.review_id, *place, encode(detail)))
 
@@ -330,7 +336,5 @@ class StoredLedgers:
         for table in (*REVIEW_TABLES, "stage_counts"):
             execute(f"DELETE FROM {table} WHERE review = ?", (review_id,))
         execute("DELETE FROM alerts WHERE json_extract(CAST(body AS TEXT), '$.review_id') = ?", (review_id,))
-        execute(UNUSED_TEXTS)
-        execute("DELETE FROM handles WHERE text NOT IN (SELECT id FROM texts)")
+        self._texts.drop_unused()
         execute(f"PRAGMA secure_delete = {usual}")
-        self._text_ids.clear()

@@ -7,6 +7,8 @@ from functools import cache
 from itertools import chain, starmap
 from typing import NamedTuple
 
+import orjson
+
 from streamproc.errors import NoSuchReviewError, UserError
 from streamproc.events.decision import Phase
 from streamproc.events.entries import DatedMethod, Label, Listing, NearMiss, Parked, ReviewState, Stage
@@ -23,8 +25,8 @@ from streamproc.review.stages import StageCounts, is_kept
 from streamproc.review.stream import SharedStream, stream_name
 from streamproc.review.studies import Studies, find_studies
 from streamproc.review.summary import PaperSummary
-from streamproc.store.database import Database
-from streamproc.store.ledger_state import StoredLedgers, as_json, review_from
+from streamproc.store.database import Database, as_json
+from streamproc.store.ledger_state import StoredLedgers, review_from
 
 _SUMMARY = ", ".join(PaperSummary._fields)
 
@@ -217,7 +219,12 @@ class Ledgers:
 
     def near_misses(self, review_id: str) -> list[NearMiss]:
         """Oldest first, with those that the review has come by since."""
-        return self._details(review_id, "near-miss", NearMiss)
+        query = """SELECT key, texts.body, near_misses.body FROM near_misses JOIN texts ON texts.id = text
+            WHERE review = ? ORDER BY near_misses.rowid"""
+        return [
+            NearMiss(review_id=review_id, key=key, paper=decode(Paper, paper), **orjson.loads(rest))
+            for key, paper, rest in self._db.execute(query, (review_id,))
+        ]
 
     def only_likely(self, review: ReviewState) -> set[str]:
         """The ids of the review's own sources of which only papers that pass the threshold reach the queue."""

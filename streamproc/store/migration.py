@@ -13,6 +13,7 @@ from streamproc.events.tagged import event_of
 from streamproc.events.wire import STORAGE_VERSION, decode
 from streamproc.store.database import Database
 from streamproc.store.ledger_state import StoredLedgers
+from streamproc.store.texts import StoredTexts
 
 SCRIPTS = ("schema.sql", "format_2.sql")
 """The script that leads to each format version, from 1. A released script never changes."""
@@ -41,7 +42,7 @@ def migrate(database: Database, path: Path) -> None:
 def _enter_format_1_again(database: Database) -> None:
     """The rows hold events, which are read as any others of their format are."""
     ledgers = StoredLedgers(database, partition=0)
-    ledgers.index_texts_again()
+    StoredTexts(database).index_again()
     for partition, body in database.execute("SELECT part, body FROM reviews_1").fetchall():
         StoredLedgers(database, partition).apply(event_of("ReviewState", orjson.loads(body)))
     for partition, body in database.execute("SELECT DISTINCT part, body FROM notices_1").fetchall():

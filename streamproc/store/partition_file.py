@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from streamproc.events.entries import RESTORED_TOTALS
-from streamproc.store.database import Database
-from streamproc.store.ledger_state import REVIEW_TABLES, UNUSED_TEXTS, as_json
+from streamproc.store.database import Database, as_json
+from streamproc.store.ledger_state import REVIEW_TABLES
 from streamproc.store.store import Store
+from streamproc.store.texts import StoredTexts, texts_used
 
 _OF_ITS_REVIEWS = "review IN (SELECT value FROM json_each(:reviews))"
 ROWS = {
@@ -19,13 +20,6 @@ ROWS = {
 }
 """Which rows of each table are a partition's. `texts` and `handles` are shared, and go with the rows that use them."""
 
-_USED_TEXTS = f"""
-    id IN (SELECT text FROM listings WHERE {_OF_ITS_REVIEWS} UNION SELECT text FROM copies WHERE {_OF_ITS_REVIEWS})
-    OR digest IN (
-        SELECT atom FROM withdrawn, json_tree(CAST(body AS TEXT)) AS field
-        WHERE {_OF_ITS_REVIEWS} AND field.key = 'text'
-    )
-"""
 _LOADING_CACHE_KB = 150_000
 
 
@@ -46,21 +40,21 @@ class PartitionFile:
             # A restore sends a text ahead of the listing that uses it.
             is_restoring = any(review.importing and self._owns(review.id) for review in self._store.ledgers.reviews())
             execute("CREATE TABLE file.texts (id INTEGER PRIMARY KEY, digest, body)")
-            wanted = f"SELECT digest, body FROM main.texts WHERE {is_restoring:d} OR {_USED_TEXTS} ORDER BY id"
-            execute(f"INSERT INTO file.texts (digest, body) {wanted}", scope)
-            self._number_texts("SELECT old.id, new.id FROM file.texts AS new JOIN main.texts AS old USING (digest)")
+            wanted = f"SELECT id FROM main.texts WHERE {is_restoring:d} OR {texts_used(_OF_ITS_REVIEWS)}"
+            self._number_texts(f"SELECT id, row_number() OVER (ORDER BY id) FROM ({wanted})", scope)
+            execute("INSERT INTO file.texts SELECT new, digest, body FROM numbers CROSS JOIN main.texts ON id = old")
             execute(
                 "CREATE TABLE file.handles AS SELECT handle, new AS text FROM main.handles JOIN numbers ON old = text"
             )
             for table, condition in ROWS.items():
                 _, values = self._columns(table)
-                rows = f"SELECT {values} FROM main.{table} WHERE {condition} {self._order(table)}"
+                rows = f"SELECT {values} FROM main.{table} WHERE {self._in_order(table, condition)}"
                 execute(f"CREATE TABLE file.{table} AS {rows}", scope)
             yield
 
     def load(self, path: Path, is_still_needed: Callable[[], bool]) -> None:
         """Put its rows in place of those that the store has of this partition, all at once."""
-        with _attached(self._db, path), self._db.transaction():
+        with _attached(self._db, path, _LOADING_CACHE_KB), self._db.transaction():
             if not is_still_needed():  # another thread or process was quicker
                 return
             execute, last_text = self._db.execute, self._db.value("SELECT coalesce(max(id), 0) FROM main.texts")
@@ -77,8 +71,7 @@ class PartitionFile:
                 verb = "INSERT" if table == "listings" else "REPLACE"  # which its triggers would do too, to its counts
                 execute(f"{verb} INTO main.{table} ({names}) SELECT {values} FROM file.{table} ORDER BY rowid")
             if had_reviews and not any(review.importing for review in self._store.ledgers.reviews()):
-                execute(UNUSED_TEXTS)  # a review may have been deleted
-                execute("DELETE FROM handles WHERE text NOT IN (SELECT id FROM texts)")
+                StoredTexts(self._db).drop_unused()  # a review may have been deleted
 
     def _delete_rows(self) -> bool:
         scope = self._scope()
@@ -102,10 +95,10 @@ class PartitionFile:
             "positions": as_json([*positions, f"entries/{partition}", f"entered {partition}", entry_bytes(partition)]),
         }
 
-    def _number_texts(self, pairs: str) -> None:
+    def _number_texts(self, pairs: str, scope: dict[str, object] | None = None) -> None:
         """Each store and file numbers its texts in its own way."""
         self._db.execute("CREATE TEMP TABLE numbers (old INTEGER PRIMARY KEY, new INTEGER)")
-        self._db.execute(f"INSERT INTO numbers {pairs}")
+        self._db.execute(f"INSERT INTO numbers {pairs}", scope or {})
 
     def _columns(self, table: str) -> tuple[str, str]:
         """Their names, and their values as the other side needs them."""
@@ -114,10 +107,11 @@ class PartitionFile:
         values = ("(SELECT new FROM numbers WHERE old = text) AS text" if name == "text" else name for name in names)
         return ", ".join(names), ", ".join(values)
 
-    def _order(self, table: str) -> str:
-        """Where rows have numbers, those are their order of arrival."""
-        definition = self._db.value("SELECT sql FROM main.sqlite_master WHERE name = ?", table)
-        return "" if "WITHOUT ROWID" in definition else "ORDER BY rowid"
+    def _in_order(self, table: str, condition: str) -> str:
+        """Where rows have numbers, those are their order of arrival. Only the numbers are sorted."""
+        if "WITHOUT ROWID" in self._db.value("SELECT sql FROM main.sqlite_master WHERE name = ?", table):
+            return condition
+        return f"rowid IN (SELECT rowid FROM main.{table} WHERE {condition}) ORDER BY rowid"
 
 
 def entry_bytes(partition: int) -> str:
@@ -126,13 +120,14 @@ def entry_bytes(partition: int) -> str:
 
 
 @contextmanager
-def _attached(database: Database, path: Path) -> Iterator[None]:
+def _attached(database: Database, path: Path, cache_kilobytes: int = 0) -> Iterator[None]:
     usual = database.value("PRAGMA main.cache_size")
     database.execute("ATTACH ? AS file", (str(path),))
     try:
+        database.execute(f"PRAGMA file.page_size = {database.value('PRAGMA main.page_size')}")  # of a new file
         database.execute("PRAGMA file.journal_mode = OFF")
         database.execute("PRAGMA file.synchronous = OFF")
-        database.execute(f"PRAGMA main.cache_size = -{_LOADING_CACHE_KB}")
+        database.execute(f"PRAGMA main.cache_size = {-cache_kilobytes or usual}")
         yield
     finally:
         database.execute(f"PRAGMA main.cache_size = {usual}")

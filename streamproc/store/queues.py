@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from streamproc.events.decision import Phase
 from streamproc.events.entries import Stage
-from streamproc.store.database import Database
-from streamproc.store.ledger_state import as_json
+from streamproc.store.database import Database, as_json
 
 _AT_ONCE = 50
 _EITHER_PHASE = "phase IN ('abstract', 'full-text')"  # spelt out, so that the index by phase and stage is used

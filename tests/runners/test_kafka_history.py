@@ -16,6 +16,7 @@ from streamproc.runners.runner import Observer, system_clock
 from streamproc.store.partition_file import ROWS
 from streamproc.store.snapshot import ledger_events
 from tests.runners.admin import administer, config_of, set_config
+from tests.scenarios.test_missed_papers import about
 from tests.sites import FALLS, JANUARY, MALARIA, altered, eventually, filler, json_lines
 
 pytestmark = pytest.mark.broker
@@ -40,7 +41,9 @@ def test_a_snapshot_stands_in_for_the_entries_and_a_deleted_review_is_gone(clust
     cluster.do("review", "add", "secret", "--included", cluster.file([{"title": "Zebra stripes, made up"}]))
     everything(cluster, "behind")
     cluster.send("decisions", {"review_id": "unborn", "paper": "p", "decision": "include"})
-    cluster.do("ingest", JANUARY)
+    cluster.run("review", "add", "near", "--included", cluster.file(about(30, "history")))
+    cluster.do("ingest", JANUARY, cluster.file(about(200, "stream", 10, 25)))
+    assert cluster.rows("review", "near-misses", "near")
     assert b"Zebra" in raw(cluster, Topic.INBOX, Topic.ENTRIES)
 
     cluster.do("review", "delete", "secret", "--yes")

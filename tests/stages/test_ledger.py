@@ -1,28 +1,33 @@
 """The two properties on which recovery rests: the ledger is deterministic, and a repeat changes nothing."""
 
+from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
+import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc.events.decision import Decision
-from streamproc.events.inbox import Candidate, Decided, Hit, Revised, Score, Tally
+from streamproc.events.inbox import Candidate, Decided, EncodedCandidate, Hit, ReviewDeleted, Revised, Score, Tally
 from streamproc.events.model import Reasons
 from streamproc.events.outputs import Recommendation
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.review import Review
 from streamproc.events.topics import Record, Topic
 from streamproc.events.wire import decode
+from streamproc.review.streamed import encoded
 from streamproc.runners.routing import messages
 from streamproc.runners.runner import Observer
 from streamproc.stages.ledger import enter
 from streamproc.store.store import Store, entry_messages
+from tests.sites import filler
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 SCORE = Score(value=0.5, threshold=0.1, model_version=1, reasons=Reasons(nearest=[], terms=[]))
+LOW = replace(SCORE, value=0.09)
 TITLES = ["Tai chi for older adults", "Glacier retreat seen from orbit", "Soil carbon under wheat"]
 
 review_ids = st.sampled_from("ab")
@@ -34,12 +39,14 @@ papers = st.builds(
     st.sampled_from(["1", "2", ""]),
     st.sampled_from(["", "An abstract."]),
 )
+candidates = st.builds(
+    lambda paper, review: Candidate(paper=paper, hits=(Hit(review_id=review, score=SCORE),)), papers, review_ids
+)
 items = st.lists(
     st.one_of(
         st.builds(lambda review, more: Review(id=review, more=more), review_ids, st.booleans()),
-        st.builds(
-            lambda paper, review: Candidate(paper=paper, hits=(Hit(review_id=review, score=SCORE),)), papers, review_ids
-        ),
+        candidates,
+        candidates.map(encoded),
         st.builds(
             Decision, review_id=review_ids, paper=papers, decision=st.sampled_from(["include", "exclude", "undo"])
         ),
@@ -120,7 +127,8 @@ def test_batches_do_not_matter_and_a_redelivery_repeats_nothing(new_store, items
 def test_every_study_is_listed_once_and_sent_at_most_once(new_store, items):
     store = new_store()
     sent = [(one.review_id, one.paper.doi) for one in recommendations(store, items)]
-    arrived = {(item.hits[0].review_id, item.paper.doi) for item in items if isinstance(item, Candidate)}
+    offered = [item for item in items if isinstance(item, Candidate | EncodedCandidate)]
+    arrived = {(item.hits[0].review_id, item.paper.doi) for item in offered}
     arrived |= {(item.decision.review_id, item.decision.paper.doi) for item in items if isinstance(item, Decided)}
 
     assert sorted((listing.review_id, paper.doi) for listing, paper in store.ledgers.listed()) == sorted(arrived)
@@ -134,19 +142,59 @@ def test_records_that_are_scored_again_in_other_batches_are_counted_once(new_sto
     assert store.ledgers.outcomes() == {"papers_scored": 30}
 
 
-@given(items, st.lists(papers, max_size=4))
-def test_a_paper_for_several_reviews_is_listed_and_sent_as_if_it_came_for_each_alone(new_store, items, arriving):
+def assert_taken_at_once_as_one_by_one(new_store, before, arriving):
     singly, together = new_store(), new_store()
     for store in singly, together:
-        run(store, [*items, stamped(Review(id="c"), 0)])
-    hits = tuple(Hit(name, replace(SCORE, value=value)) for name, value in zip("abc", (0.3, 0.5, 0.7), strict=True))
+        run(store, before)
 
-    one_by_one = recommendations(singly, [Candidate(paper=paper, hits=(hit,)) for paper in arriving for hit in hits])
-    at_once = recommendations(together, [Candidate(paper=paper, hits=hits) for paper in arriving])
+    one_by_one = outputs(singly, [Candidate(paper=one.paper, hits=(hit,)) for one in arriving for hit in one.hits])
+    at_once = outputs(together, list(map(encoded, arriving)))
 
-    assert sorted(at_once, key=str) == sorted(one_by_one, key=str)
-    assert state(together) == state(singly)
+    assert Counter(map(in_any_order, at_once)) == Counter(map(in_any_order, one_by_one))
     assert together.ledgers.outcomes() == singly.ledgers.outcomes()
-    sent = {one.id: one for one in at_once if one.review_id == "c"}
-    for listing, paper in together.ledgers.listed("c"):
-        assert sent[listing.recommendation(paper).id].score == 0.7
+    for name in "abc":
+        assert rows(together, name) == rows(singly, name)
+    return together
+
+
+def in_any_order(message):
+    return message._replace(value=orjson.dumps(orjson.loads(message.value), option=orjson.OPT_SORT_KEYS))
+
+
+def rows(store, review_id):
+    ledgers = store.ledgers
+    listed = {one.listing.key: one for one in ledgers.listed(review_id)}
+    return listed, set(ledgers.summaries(review_id)), ledgers.near_misses(review_id), ledgers.stage_counts(review_id)
+
+
+scores_of_each_kind = st.sampled_from([(SCORE, ""), (LOW, "near"), (LOW, ""), (None, "")])
+for_several = st.builds(
+    lambda paper, hits: Candidate(paper=paper, hits=tuple(Hit(name, *hit) for name, hit in hits.items())),
+    papers,
+    st.dictionaries(st.sampled_from("abc"), scores_of_each_kind, min_size=1),
+)
+
+
+@given(items, st.lists(for_several, max_size=6), st.sampled_from([{}, {"follow": False}, {"more": True}]))
+def test_papers_that_are_taken_at_once_end_as_if_each_hit_came_alone(new_store, items, arriving, fields):
+    assert_taken_at_once_as_one_by_one(new_store, [*items, stamped(Review(id="c", **fields), 0)], arriving)
+
+
+def test_the_audit_sample_keeps_to_its_share_among_papers_that_are_taken_at_once(new_store):
+    hits = [Hit("a", LOW, "audit") if number % 2 else Hit("a", SCORE) for number in range(18)]
+    arriving = [Candidate(paper=Paper(**paper), hits=(hit,)) for paper, hit in zip(filler(18), hits, strict=True)]
+    review = Review(id="a", settings={"audit_share": 0.25})
+
+    ledgers = assert_taken_at_once_as_one_by_one(new_store, [stamped(review, 0)], arriving).ledgers
+
+    assert (sum(paper.is_audit for paper in ledgers.summaries("a")), len(ledgers.near_misses("a"))) == (3, 6)
+
+
+def test_a_near_miss_keeps_its_paper_until_its_own_review_is_deleted(new_store):
+    store, paper = new_store(), Paper(title=TITLES[0])
+    both = Candidate(paper=paper, hits=(Hit("a", SCORE), Hit("b", LOW, "near")))
+    run(store, [stamped(Review(id="a"), 0), stamped(Review(id="b"), 1), encoded(both), ReviewDeleted(review_id="a")])
+    assert [near.paper for near in store.ledgers.near_misses("b")] == [paper]
+
+    run(store, [ReviewDeleted(review_id="b")])
+    assert store.db.value("SELECT count(*) FROM texts") == 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from streamproc.events.inbox import Arrived, Candidate, Tally
+from streamproc.events.inbox import Arrived, Candidate, EncodedCandidate, Tally
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.topics import Topic
 from streamproc.review.stream import count_unlisted
@@ -34,7 +34,8 @@ def of_kind(kind, items):
 
 def claims(items):
     """Without the hits that are offered only as near misses, or for the audit sample."""
-    return {(one.paper.id, hit.review_id) for one in of_kind(Candidate, items) for hit in one.hits if not hit.below}
+    candidates = of_kind(Candidate | EncodedCandidate, items)
+    return {(one.paper.id, hit.review_id) for one in candidates for hit in one.hits if not hit.below}
 
 
 def test_a_shared_paper_goes_to_each_review_whose_threshold_it_passes(releases):
@@ -59,8 +60,8 @@ def test_every_line_is_accounted_for_and_only_papers_count_as_arrived(releases):
 
 def test_batches_and_their_order_change_no_score(releases):
     papers = [LIKELY, UNLIKELY, LIKELY | {"id": "shorter", "title": "Balance exercise and falls"}]
-    singly = [one for paper in papers for one in of_kind(Candidate, scored(releases, paper).inbox)]
-    assert of_kind(Candidate, scored(releases, *papers[::-1]).inbox) == singly[::-1] != []
+    singly = [one for paper in papers for one in of_kind(EncodedCandidate, scored(releases, paper).inbox)]
+    assert of_kind(EncodedCandidate, scored(releases, *papers[::-1]).inbox) == singly[::-1] != []
 
 
 def test_a_review_is_sent_the_text_of_an_include_that_it_knows_by_its_id_alone():
@@ -86,7 +87,7 @@ def test_a_look_back_finds_what_the_stream_would_have_sent_and_says_how_far_it_r
     look_back = LookBackPass(releases)
     late = look_back.candidates([record(Topic.PAPERS, LIKELY | {"id": "own", "search_of": "falls"}, timestamp=9)])
     early = look_back.candidates([record(Topic.PAPERS, LIKELY, b"{broken", UNLIKELY, timestamp=5)])
-    assert (late, early) == ([], of_kind(Candidate, scored(releases, LIKELY, UNLIKELY).inbox))
+    assert (late, early) == ([], of_kind(EncodedCandidate, scored(releases, LIKELY, UNLIKELY).inbox))
     finished = [(one.review_id, one.version, one.since) for one in look_back.finished()]
     assert finished == [("falls", 1, 5), ("balance", 1, 5)]
 
