@@ -23,6 +23,11 @@ def closed_port():
         yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_remembered_vectors(tmp_path_factory):
+    os.environ["HF_ASSETS_CACHE"] = str(tmp_path_factory.mktemp("vectors"))
+
+
 @pytest.fixture(autouse=True)
 def _no_outside_settings(request, monkeypatch, closed_port):
     """Only a test marked `live` sees the environment's settings, or reaches a literature service."""

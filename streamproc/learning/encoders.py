@@ -5,7 +5,6 @@ the `embeddings` extra installs. Any other needs the `transformers` extra, which
 """
 
 import json
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import cache
 from hashlib import blake2b
@@ -24,11 +23,12 @@ Embeddings = NDArray[np.float32]
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 TOKENS = 160
 """How much of each text an ONNX encoder reads."""
-REMEMBERED = 50_000
-"""How many of the latest texts keep their vectors: about 90 MB with the default encoder."""
+REMEMBERED_BYTES = 500_000_000
+"""Each encoder's latest vectors are kept in the hub's cache folder: about 230,000 of the default encoder's."""
 
 _ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENISER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
+_KNOWN_TEXT = "Exercise to prevent falls in older people"
 _MOST_CHARACTERS = 10_000  # far more than any encoder reads, so that a huge text is not tokenised in vain
 
 
@@ -36,25 +36,30 @@ class Encoder:
     """Get one from `load_encoder`. Any thread may call it."""
 
     def __init__(self, encode: Callable[[list[str]], Embeddings]) -> None:
-        self._encode = encode
-        self._remembered: OrderedDict[bytes, Embeddings] = OrderedDict()
-        self._lock = Lock()
-        self.width = int(encode([""]).shape[1])
+        from diskcache import Cache
+        from huggingface_hub import cached_assets_path
+
+        self._encode, self._lock = encode, Lock()
+        # Its vectors tell an encoder from others, which its name does not: a folder may be given new weights.
+        vector = encode([_KNOWN_TEXT])[0]
+        self.width = len(vector)
+        folder = cached_assets_path("streamproc", "vectors", _digest(vector.tobytes()).hex())
+        self._remembered = Cache(folder, size_limit=REMEMBERED_BYTES)
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
-        """Of shape (texts, width), at unit length. A text that was embedded lately is not embedded again."""
+        """Of shape (texts, width), at unit length. A text that any process embedded lately is not embedded again."""
         cut = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
-        keys = [blake2b(text, digest_size=16).digest() for text in cut]
-        with self._lock:
-            missing = {key: text.decode() for key, text in zip(keys, cut, strict=True) if key not in self._remembered}
-            if missing:
-                self._remembered.update(zip(missing, self._encode(list(missing.values())), strict=True))
-            vectors = np.array([self._remembered[key] for key in keys], np.float32).reshape(-1, self.width)
-            for key in keys:
-                self._remembered.move_to_end(key)
-            while len(self._remembered) > REMEMBERED:
-                self._remembered.popitem(last=False)
-        return vectors
+        vectors = {text: self._remembered.get(_digest(text)) for text in cut}
+        if missing := [text for text, vector in vectors.items() if vector is None]:
+            with self._lock:
+                encoded = self._encode([text.decode() for text in missing]).astype(np.float32)
+            for text, vector in zip(missing, encoded, strict=True):
+                vectors[text] = self._remembered[_digest(text)] = vector.tobytes()
+        return np.frombuffer(b"".join(vectors[text] for text in cut), np.float32).reshape(-1, self.width)
+
+
+def _digest(data: bytes) -> bytes:
+    return blake2b(data, digest_size=16).digest()
 
 
 @cache

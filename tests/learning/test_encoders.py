@@ -31,7 +31,9 @@ def test_a_folder_gives_the_same_vectors_in_any_batch(encoder, tmp_path):
     for file in ("onnx/model_quantized.onnx", "tokenizer.json"):
         shutil.copy(hf_hub_download(DEFAULT_ENCODER, file), tmp_path / Path(file).name)
     from_folder = load_encoder(str(tmp_path))
-    assert np.array_equal(np.vstack([from_folder.embed([text]) for text in TEXTS]), encoder.embed(TEXTS))
+    one_by_one = np.vstack([from_folder.embed([text]) for text in TEXTS])
+    # With a final space they read the same, but are not remembered.
+    assert np.array_equal(one_by_one, encoder.embed([f"{text} " for text in TEXTS]))
 
 
 def test_odd_texts_get_unit_vectors(encoder):
@@ -40,17 +42,20 @@ def test_odd_texts_get_unit_vectors(encoder):
     assert encoder.embed([]).shape == (0, encoder.width)
 
 
-def test_a_text_is_encoded_once():
+def test_a_text_is_encoded_once_even_after_a_restart_but_again_by_other_weights():
     encoded = []
 
-    def encode(texts):
-        encoded.extend(texts)
-        return np.array([[len(text)] for text in texts], np.float32)
+    def with_weight(weight):
+        def encode(texts):
+            encoded.extend(text for text in texts if len(text) < 4)
+            return np.array([[weight * len(text)] for text in texts], np.float32)
 
-    encoder = Encoder(encode)
-    assert encoder.embed(["a", "bb", "a"]).tolist() == [[1], [2], [1]]
-    assert encoder.embed(["bb", "ccc"]).tolist() == [[2], [3]]
-    assert encoded == ["", "a", "bb", "ccc"]
+        return Encoder(encode)
+
+    assert with_weight(1).embed(["a", "bb", "a"]).tolist() == [[1], [2], [1]]
+    assert with_weight(1).embed(["bb", "ccc"]).tolist() == [[2], [3]]
+    assert with_weight(2).embed(["bb"]).tolist() == [[4]]
+    assert encoded == ["a", "bb", "ccc", "bb"]
 
 
 def test_a_broken_file_is_named_without_a_traceback(encoder, tmp_path):
