@@ -8,7 +8,7 @@ new paper, and a new paper can be judged by how far it falls below those. The st
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, lapack
+from scipy.linalg import cholesky, get_lapack_funcs
 from scipy.sparse import csr_array, vstack
 
 from streamproc.learning.encoders import Encoder
@@ -69,7 +69,7 @@ def learn_eligibility(
 
     labels = np.arange(rows.shape[0]) < includes
     costs = np.where(labels, GROUP_COST / includes, GROUP_COST / max(len(closest), FULL_GROUP))
-    duals, held_out_duals = fit_ridge(kernel, labels.astype(np.float64), costs)
+    duals, held_out_duals = fit_ridge(kernel, labels.astype(np.float32), costs)
     held_out = np.sum(kernel * held_out_duals, axis=1)
     weights = (rows.T @ duals) * scales
     importance = np.abs(weights) * np.sqrt(np.bincount(rows.indices, minlength=len(weights)))
@@ -97,10 +97,12 @@ def learn_eligibility(
 
 def fit_ridge(kernel: Reals, targets: Reals, costs: Reals) -> tuple[Reals, Reals]:
     """The weight of each example; and in row i, those weights when example i is left out. It has an intercept."""
-    factor, _ = cho_factor(kernel + 1 + np.diag(1 / costs), lower=True, overwrite_a=True, check_finite=False)
-    inverse = np.tril(lapack.dpotri(factor, lower=True, overwrite_c=True)[0])
-    inverse += np.tril(inverse, -1).T
-    duals = inverse @ targets
+    system = kernel + 1
+    system[np.diag_indices_from(system)] += 1 / costs
+    lower = get_lapack_funcs("potri", [system])(cholesky(system.T, lower=True, check_finite=False), lower=True)[0]
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    duals = inverse @ targets.astype(inverse.dtype)
     return duals, duals - inverse * (duals / inverse.diagonal())[:, None]
 
 
@@ -108,10 +110,10 @@ def _products(left: csr_array, right: csr_array, scales: Reals) -> Reals:
     """`left @ diag(scales) @ right.T`. The few common terms make most of the work, and are quicker as dense arrays."""
     uses = np.bincount(right.indices, minlength=right.shape[1])
     common = uses > _COMMON_SHARE * right.shape[0]
-    scaled = csr_array((left.data * scales[left.indices], left.indices, left.indptr), left.shape)
+    scaled = csr_array((left.data * scales.astype(np.float32)[left.indices], left.indices, left.indptr), left.shape)
     dense, sparse = np.flatnonzero(common), np.flatnonzero(~common & (uses > 0))
     products = scaled[:, dense].toarray() @ right[:, dense].toarray().T
-    return np.asarray(products + (scaled[:, sparse] @ right[:, sparse].T).toarray(), np.float64)
+    return np.asarray(products + (scaled[:, sparse] @ right[:, sparse].T).toarray(), np.float32)
 
 
 def _deviation(includes: Reals, excludes: Reals) -> float:
