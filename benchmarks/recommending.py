@@ -5,11 +5,13 @@ folds or, with `--by-family`, without its whole family. Figures come from the ya
 """
 
 import argparse
+import gzip
 import json
 import tempfile
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from random import Random
 from typing import get_args
 
 import numpy as np
@@ -23,9 +25,10 @@ from streamproc.scoring.calibration import Calibration
 from streamproc.scoring.formula import Flags, Reals
 from streamproc.scoring.index import Index, Match
 from streamproc.scoring.model import Model
-from streamproc.scoring.training import Background, train
+from streamproc.scoring.training import Background, ReviewEvidence, train
 
 FOLDS = 5
+BROAD_STREAM = 4000
 CHANCE_BANDS = (0.03, 0.1, 0.25, 0.5)
 TEXT_OPTIONS = (("stop_words", "keep"), ("numbers", "keep"), ("word_forms", "words"), ("word_forms", "lemmas"))
 
@@ -190,6 +193,30 @@ class Bench:
         print(f"  Chance told, and share included: {'; '.join(told)}")
 
 
+def broad_reviews() -> None:
+    """Each of OHSUMED's disease groups as one review, far broader than any that the calibration was fitted to."""
+    with gzip.open(yardstick.SHARED / "data/topics/ohsumed.jsonl.gz") as lines:
+        records = list(map(json.loads, lines))
+    Random(0).shuffle(records)
+    papers = [Paper(id=one["id"], title=one["title"], abstract=one["abstract"]) for one in records]
+    stream, earlier = papers[:BROAD_STREAM], papers[BROAD_STREAM:]
+    background, groups = sample(stream), sorted({label for one in records for label in one["labels"]})
+    members = [np.array([group in one["labels"] for one in records]) for group in groups]
+    for includes in (5, 20, 100):
+        figures = []
+        for later, past in (np.split(member, [BROAD_STREAM]) for member in members if member.sum() >= 2 * includes):
+            known = [earlier[row] for row in np.flatnonzero(past)[:includes]]
+            model = train(ReviewEvidence("", "", known, []), background, ModelSettings())
+            sent = calibrate.all_scores([model], stream)[:, 0] >= model.threshold
+            recall, outlook = sent[later].mean(), model.outlook
+            figures.append({"recall": recall, "sent": sent.mean(), "expected load": outlook.sent_per_thousand / 1000})
+            if outlook.recall:
+                low, high = outlook.recall_interval
+                figures[-1] |= {"expected recall": outlook.recall, "covered": low <= recall <= high}
+        means = ", ".join(f"{name} {np.mean([one[name] for one in figures]):.2f}" for name in figures[0])
+        print(f"  {len(figures)} broad reviews of {includes} includes: {means}")
+
+
 def recall_of(model: Model, includes: list[Paper]) -> float:
     return float(np.mean(calibrate.all_scores([model], includes) >= model.threshold))
 
@@ -216,6 +243,7 @@ def main() -> None:
             bench.all_at_once("before any paper has arrived", Background([]))
             bench.five_includes()
             bench.title_alone()
+            broad_reviews()
             for name, value in TEXT_OPTIONS if arguments.text_options else ():
                 bench.all_at_once(f"{name} {value}", **{name: value})
 

@@ -14,6 +14,9 @@ every pair of paper and review.
 
        topic level = first + share * (min(nearest, first + slack) - first)
 
+   In a broad review the commonest words weigh against a paper, so one with no known word would stand above much of the
+   stream. A paper for which neither the weights nor any include speaks therefore has a topic level of at most 0.
+
 3. The **gain** makes topic levels compare across reviews. It is larger where the includes stand far from the stream
    and where they vary much, since a review of either kind should accept a lower level (`Calibration.gain`). A paper
    with no abstract has fewer words to match with, and gets a further factor.
@@ -69,7 +72,8 @@ class Formula(NamedTuple):
     def topic_level(self, product: Reals, similarity: Reals) -> Reals:
         first = self.first_level(product)
         nearest = np.minimum((similarity - self.nearest_centre) / self.nearest_unit, first + self.slack)
-        level: Reals = first + self.share * (nearest - first)
+        highest = np.where((product > 0) | (similarity > 0), np.inf, 0)
+        level: Reals = np.minimum(first + self.share * (nearest - first), highest)
         return level
 
     def strength(self, topic_level: Reals, eligibility: Reals | float, title_only: Flags | bool) -> Reals:

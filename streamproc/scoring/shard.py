@@ -135,7 +135,8 @@ class Shard:
             model, part = self._models[column], slice(*columns.searchsorted([column, column + 1]))
             if model.settings.model == "embeddings":
                 papers = [batch.papers[row] for row in rows[part].tolist()]
-                nearest[part], more = embeddings.second_stage(model, papers, products[part])
+                closeness, more = embeddings.second_stage(model, papers, products[part])
+                nearest[part] = np.where(nearest[part] > 0, closeness, 0)  # still 0 if no include shares a word
                 eligibility[part] += more
             else:
                 nearest[part] = fields.similarity(model.extras, batch, rows[part], model.neighbours)

@@ -16,7 +16,8 @@ from streamproc.scoring.scale import Signal
 
 FOLDS = 4
 EPOCHS = 4
-MAX_WEIGHTS = 1000
+WEIGHTS_PER_INCLUDE, WEIGHTS_KEPT = 5, (1000, 5000)
+"""Few weights make scoring quick. A large review needs more, or it would score lower than its held-out includes."""
 MAX_EXCLUDES = 300
 IDF_POWER = 1.25
 SHARED_POWER = -0.25
@@ -61,7 +62,8 @@ def learn_weights(examples: Examples) -> tuple[Reals, Signal]:
 
     weights = machines.mean(axis=0)
     importance = np.abs(weights) * np.exp(-examples.idf / 4)
-    weights[np.argpartition(-importance, MAX_WEIGHTS)[MAX_WEIGHTS:]] = 0
+    kept = np.clip(WEIGHTS_PER_INCLUDE * width, *WEIGHTS_KEPT)
+    weights[np.argpartition(-importance, kept)[kept:]] = 0
     by_term = np.ascontiguousarray(machines.T)
 
     def held_out(rows: csr_array) -> Reals:

@@ -7,7 +7,7 @@ from streamproc.scoring import audit, recipes
 from streamproc.scoring.background import Background
 from streamproc.scoring.calibration import Calibration, RecallCurve, score_factor, shipped_calibration
 from streamproc.scoring.examples import Examples, ReviewEvidence
-from streamproc.scoring.formula import UNBOUNDED, Formula, Reals, to_score
+from streamproc.scoring.formula import Formula, Reals, to_score
 from streamproc.scoring.model import Model, text_options
 from streamproc.scoring.postings import Postings
 from streamproc.scoring.recipes import Draft
@@ -22,7 +22,7 @@ MOST_CORRECTED = 0.75
 """Measured misses lower the threshold to no less than this part of itself: the audit sample says little beyond it."""
 QUESTION_LEVEL = 0.15
 """No threshold meets the target from a title and criteria alone, so such a model stops here and does not flood."""
-_LEAST_LEVEL = 0.01
+_LEAST_STRENGTH = 0.01  # above that of a paper that has no word in common with the review
 _FEWEST_LATER_INCLUDES = 5
 
 
@@ -47,14 +47,13 @@ def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibratio
     held_out, pool = _held_out_strengths(examples, draft, formula), _pool_strengths(examples, draft, formula)
     stream = pool[: examples.pool.sampled]
 
-    least = _no_shared_word(formula)  # no threshold goes below this, so an include below it is missed by them all
-    uncorrected = calibration.recall_curve(np.where(held_out < least, -1, held_out), len(examples.includes))
+    uncorrected = calibration.recall_curve(held_out, len(examples.includes))
     curve = uncorrected.corrected(examples.miss_factor)
-    lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(least)
+    lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(_LEAST_STRENGTH)
     corrected = max(
         curve.threshold(settings.recall_target), MOST_CORRECTED * uncorrected.threshold(settings.recall_target)
     )
-    threshold = max(corrected, float(lowest), _LEAST_LEVEL)
+    threshold = max(corrected, float(lowest))
     if not examples.includes:
         threshold = max(threshold, QUESTION_LEVEL * formula.gain)
 
@@ -102,13 +101,6 @@ def _held_out_strengths(examples: Examples, draft: Draft, formula: Formula) -> R
 def _pool_strengths(examples: Examples, draft: Draft, formula: Formula) -> Reals:
     eligibility = draft.eligibility.pool if draft.eligibility else 0
     return formula.strength(draft.pool_levels, eligibility, examples.pool.batch.title_only)
-
-
-def _no_shared_word(formula: Formula) -> float:
-    """A strength just above that of any paper that has no word in common with the review."""
-    nothing = np.zeros(2)
-    level = np.maximum(formula.first_level(nothing), formula.topic_level(nothing, nothing)) + _LEAST_LEVEL
-    return float(formula.strength(level, UNBOUNDED, np.array([False, True])).max())
 
 
 def _outlook(curve: RecallCurve, threshold: float, includes: int, stream: Reals, target: float) -> Outlook:

@@ -1,5 +1,7 @@
 import gzip
 import json
+from random import Random
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -88,7 +90,7 @@ def test_thousands_of_labels_give_a_working_model(learn, match, made_up):
 
 
 def test_a_folder_that_holds_no_encoder_is_named(learn, made_up, tmp_path):
-    pytest.importorskip("sentence_transformers", reason="needs the embeddings extra")
+    pytest.importorskip("sentence_transformers", reason="needs the transformers extra")
     with pytest.raises(UserError, match="check its name or folder"):
         learn(made_up("falls", 5), model="embeddings", encoder=str(tmp_path))
 
@@ -123,6 +125,34 @@ def test_real_reviews_get_about_the_recall_they_ask_for(kind, shared, learn, mat
         models = [learn(papers[::2], model=kind, recall_target=target) for papers in reviews]
         recalls = [len(match(m, papers[1::2])) / len(papers[1::2]) for m, papers in zip(models, reviews, strict=True)]
         assert target - 0.04 < np.mean(recalls) < target + 0.17
+
+
+@pytest.mark.parametrize(("includes", "least"), [(5, 0.6), (20, 0.85), (100, 0.9)])
+def test_a_very_broad_review_is_sent_most_of_its_papers_and_expects_about_what_it_gets(
+    includes, least, shared, learn, match
+):
+    with gzip.open(shared / "data/topics/ohsumed.jsonl.gz") as lines:
+        records = list(map(json.loads, lines))
+    Random(1).shuffle(records)
+    papers = [Paper(id=one["id"], title=one["title"], abstract=one["abstract"]) for one in records]
+    background, found, expected = Background(papers[:2000]), [], []
+    for disease in ("C04", "C06", "C08", "C12", "C14", "C20"):
+        rows = [row for row, one in enumerate(records) if disease in one["labels"]]
+        model = learn([papers[row] for row in rows[-includes:]], background=background)
+        later = [papers[row] for row in rows if row < 2000]
+        found.append(len(match(model, later)) / len(later))
+        expected.append(model.outlook.recall)
+    assert np.mean(found) > least
+    if includes >= 10:
+        assert np.mean(found) == pytest.approx(np.mean(expected), abs=0.06)
+
+
+def test_a_broad_review_is_not_sent_papers_that_share_no_word_with_it(learn, match):
+    random, words = Random(0), [f"word{letter}{other}" for letter in ascii_lowercase for other in ascii_lowercase]
+    papers = [Paper(id=str(n), title="Study", abstract=" ".join(random.choices(words, k=40))) for n in range(1020)]
+    model = learn(papers[:20], background=Background(papers[20:]))
+    assert len(match(model, papers[20:])) > 200
+    assert not match(model, [Paper(id="empty"), Paper(id="other", title="Schlafstörungen bei Schichtarbeit")])
 
 
 def test_includes_that_belie_the_usual_curve_lower_the_threshold_until_the_estimate_is_the_target():
