@@ -1,8 +1,11 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from unittest.mock import patch
 
 import pytest
 
+from streamproc.desk.ranking import QueueRanker
 from tests.sites import eventually
 from tests.web.desks import REVIEW, TRIO, client_at, papers, rightly
 
@@ -101,3 +104,15 @@ def test_changes_made_elsewhere_reach_the_queue(desk):
     desk.site.do("decide", "falls", held, "exclude")
     desk.site.do("merge", "falls", *others)
     assert desk.screen("Asha") == others[:1]
+
+
+def test_the_first_page_does_not_wait_for_a_long_ranking(desk, monkeypatch):
+    may_rank, rank = Event(), QueueRanker.rank
+    monkeypatch.setattr(QueueRanker, "rank", lambda *given: may_rank.wait() and rank(*given))
+    desk.start(papers(2, 4))
+    with patch("streamproc.desk.desk._FIRST_PAGE_SECONDS", 0):
+        page = desk.get("/reviews/falls/screen?reviewer=Asha").text
+    may_rank.set()
+    assert "still being put in order" in page
+    assert f'data-key="{desk.next("Asha")}"' in page
+    eventually(lambda: "put in order" not in desk.get("/reviews/falls/screen?reviewer=Asha").text)
