@@ -47,7 +47,7 @@ GRID = {
 }
 DRIFTS = (0.9, 1.0, 1.1, 1.2)
 CONCENTRATIONS = np.geomspace(1, 200, 40)
-_NEUTRAL = Calibration(0, 0, 1, 0, 0, [MISSES.tolist()] * len(SIZES), 1, 1, [10] * len(SIZES), [0] * 4)
+_NEUTRAL = Calibration(0, 0, 1, 0, 0, [MISSES.tolist()] * len(SIZES), 1, 1, 1, [10] * len(SIZES), [0] * 4)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,9 @@ class Trial:
         return calibrated_formula(self.draft, calibration).strength(parts.levels, parts.eligibility, parts.title_only)
 
     def curve(self, calibration: Calibration) -> RecallCurve:
-        return calibration.recall_curve(self.strengths(self.held_out, calibration), self.includes)
+        return calibration.recall_curve(
+            self.strengths(self.held_out, calibration), self.includes, self.draft.separation
+        )
 
 
 def all_scores(models: list[Model], papers: list[Paper], least: float = 0) -> Reals:
@@ -155,7 +157,7 @@ def fit(trials: list[Trial]) -> Calibration:
 
     by_size = [[trial for trial in trials if trial.size == size] for size in SIZES]
     curves = [pooled([trial.strengths(trial.later, best) for trial in sized], MISSES) for sized in by_size]
-    best = best._replace(curves=np.array(curves))
+    best = best._replace(curves=np.array(curves), least_separation=min(trial.draft.separation for trial in trials))
     best = max((best._replace(drift=drift) for drift in DRIFTS), key=lambda one: _likelihoods(whole, one).max())
     best = _with_promised_recall(whole, best)
     concentrations = [CONCENTRATIONS[_likelihoods(sized, best).argmax()] for sized in by_size]

@@ -30,9 +30,9 @@ CEILING_SLOPE = 0.5
 """The strength that a paper's ceiling loses for each standard deviation that it falls below the includes."""
 CURVE_WEIGHTS, CURVE_ODDS = np.array([[500], [20]]), np.array([[0.85], [0.15]])
 """Most reviews follow the curve closely, so that it is worth 500 of their own includes. For a few it is worth 20."""
-UNLIKE_ODDS, UNLIKE_AT = 0.02, 0.1
-"""A rare review, such as a very broad one, is unlike all that the curve came from, and only its own includes tell its
-recall. It is known by how many of them fall below the strength at which other reviews missed this share."""
+BROAD_SEPARATION = 0.7
+"""The curves say nothing of a review that is broader than all that they came from. They count ever less as its
+separation falls below `Calibration.least_separation`, and from this part of that only its own includes count."""
 _RANKING_POWER, _WITH_CEILING = 0.6, 1.15
 _JEFFREYS = 0.5  # both parameters of the beta prior that assumes nothing about a share
 _BLUR = 0.05
@@ -51,6 +51,8 @@ class Calibration(NamedTuple):
     """How much less that is for each factor of e in the number of excludes: more of them make it more certain."""
     curves: list[list[float]]
     """For each of `SIZES`, the strength below which each of `MISSES` of later includes fell in other reviews."""
+    least_separation: float
+    """The lowest `Scale.separation` among the reviews that the curves came from."""
     caution: float
     """A threshold is also no higher than that at which other reviews missed this part of what the target allows.
 
@@ -79,7 +81,7 @@ class Calibration(NamedTuple):
         intercept, slope = np.reshape(self.chance, (2, 2)).T @ [1, crowding(includes, close_excludes)]
         return float(intercept), float(slope)
 
-    def recall_curve(self, held_out: Reals, includes: int) -> "RecallCurve":
+    def recall_curve(self, held_out: Reals, includes: int, separation: float) -> "RecallCurve":
         """For a review whose held-out includes have these strengths."""
         place = np.interp(np.log1p(includes), np.log1p(SIZES), range(len(SIZES)))
         shares = np.maximum(1 - np.abs(np.arange(len(SIZES)) - place), 0)
@@ -87,12 +89,12 @@ class Calibration(NamedTuple):
         strengths = np.unique(np.concatenate([np.linspace(curve[:-1], curve[1:], 12).ravel(), curve - 1e-6]))
         usual = np.interp(strengths, curve, MISSES).clip(1e-4)
         own_missed = _count_below(strengths, held_out * self.drift)
-        if_like = _posterior_miss(usual, own_missed, count - own_missed)
-        if_unlike = (_count_below(strengths, held_out) + _JEFFREYS) / (count + 2 * _JEFFREYS)
-        unlike = _belief_in_unlike(float(np.interp(UNLIKE_AT, usual, own_missed)), count)
-        missed = (1 - unlike) * if_like + unlike * if_unlike
+        if_usual = _posterior_miss(usual, own_missed, count - own_missed)
+        if_broad = (_count_below(strengths, held_out) + _JEFFREYS) / (count + 2 * _JEFFREYS)
+        broad = np.interp(separation / self.least_separation, (BROAD_SEPARATION, 1), (1, 0))
+        missed = (1 - broad) * if_usual + broad * if_broad
         cautious = usual / (1 + shares[-1] * (self.caution - 1))  # a small review's curve is wide enough as it is
-        concentration = 1 / (1 / (shares @ self.concentrations) + unlike / (count + 1))
+        concentration = 1 / (1 / (shares @ self.concentrations) + broad / (count + 1))
         return RecallCurve(strengths, np.maximum.accumulate(missed), cautious, float(concentration))
 
 
@@ -136,23 +138,9 @@ def _count_below(thresholds: Reals, strengths: Reals) -> Reals:
 def _posterior_miss(usual: Reals, missed: Reals, found: Reals) -> Reals:
     """At each threshold, the share missed that a mixture of beta priors around `usual` expects after these counts."""
     a, b = CURVE_WEIGHTS * usual, CURVE_WEIGHTS * (1 - usual)
-    beliefs = softmax(np.log(CURVE_ODDS) + _log_evidence(a, b, missed, found), axis=0)
+    beliefs = softmax(np.log(CURVE_ODDS) + betaln(a + missed, b + found) - betaln(a, b), axis=0)
     expected: Reals = np.sum(beliefs * (a + missed) / (CURVE_WEIGHTS + missed + found), axis=0)
     return expected
-
-
-def _belief_in_unlike(missed: float, held_out: int) -> float:
-    """The probability that a review is unlike the others, if so many of its includes fall below `UNLIKE_AT`."""
-    counts = missed, held_out - missed
-    like = np.log(CURVE_ODDS) + _log_evidence(CURVE_WEIGHTS * UNLIKE_AT, CURVE_WEIGHTS * (1 - UNLIKE_AT), *counts)
-    unlike = np.log(UNLIKE_ODDS) + _log_evidence(_JEFFREYS, _JEFFREYS, *counts)
-    return float(softmax(np.append(like, unlike))[-1])
-
-
-def _log_evidence(a: Reals | float, b: Reals | float, missed: Reals | float, found: Reals | float) -> Reals:
-    """The log probability of these misses and finds, in their order, if the share missed has a beta(a, b) prior."""
-    evidence: Reals = betaln(a + missed, b + found) - betaln(a, b)
-    return evidence
 
 
 def score_factor(separation: float, gain: float, has_ceiling: bool) -> float:

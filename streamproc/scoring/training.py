@@ -47,7 +47,7 @@ def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibratio
     held_out, pool = _held_out_strengths(examples, draft, formula), _pool_strengths(examples, draft, formula)
     stream = pool[: examples.pool.sampled]
 
-    uncorrected = calibration.recall_curve(held_out, len(examples.includes))
+    uncorrected = calibration.recall_curve(held_out, len(examples.includes), draft.separation)
     curve = uncorrected.corrected(examples.miss_factor)
     lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(_LEAST_STRENGTH)
     corrected = max(

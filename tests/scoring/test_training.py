@@ -127,7 +127,7 @@ def test_real_reviews_get_about_the_recall_they_ask_for(kind, shared, learn, mat
         assert target - 0.04 < np.mean(recalls) < target + 0.17
 
 
-@pytest.mark.parametrize(("includes", "least"), [(5, 0.6), (20, 0.85), (100, 0.9)])
+@pytest.mark.parametrize(("includes", "least"), [(5, 0.65), (20, 0.85), (100, 0.9)])
 def test_a_very_broad_review_is_sent_most_of_its_papers_and_expects_about_what_it_gets(
     includes, least, shared, learn, match
 ):
@@ -157,7 +157,8 @@ def test_a_broad_review_is_not_sent_papers_that_share_no_word_with_it(learn, mat
 
 def test_includes_that_belie_the_usual_curve_lower_the_threshold_until_the_estimate_is_the_target():
     calibration, usual = shipped_calibration("blend"), np.linspace(1.5, 4, 100)
-    curves = [calibration.recall_curve(np.append(np.linspace(0.7, 1, weak), usual[weak:]), 100) for weak in range(31)]
+    held_out = (np.append(np.linspace(0.7, 1, weak), usual[weak:]) for weak in range(31))
+    curves = [calibration.recall_curve(strengths, 100, 15) for strengths in held_out]
     thresholds = [curve.threshold(0.95) for curve in curves]
     assert min(curve.recall(t) for curve, t in zip(curves, thresholds, strict=True)) == pytest.approx(0.95)
     assert thresholds[0] > 1.1 > 0.9 > thresholds[-1]
