@@ -27,27 +27,16 @@ def assert_holds(now, then, place=""):
         assert now == (pytest.approx(then, abs=1e-3) if isinstance(then, float) else then), place
 
 
-def seen(folder):
-    """What was seen when the data was written, less one mistake: a `decision` on a full text that nobody had read."""
-
-    def corrected(row):
-        if (row.get("phase"), row.get("stage")) == ("full-text", "unscreened"):
-            row.pop("decision", None)
-        return row
-
-    return json.loads((folder / "seen.json").read_text(), object_hook=corrected)
-
-
 def test_a_home_opens_whole(folder, laptop):
     shutil.unpack_archive(folder / "home.zip", laptop.settings.home)
     with on_that_day():
-        assert_holds(survey(laptop), seen(folder))
+        assert_holds(survey(laptop), json.loads((folder / "seen.json").read_text()))
 
 
 def test_a_backup_restores_whole(folder, laptop):
     with on_that_day():
         laptop.run("restore", folder / "backup.zip")
-        assert_holds(survey(laptop), seen(folder))
+        assert_holds(survey(laptop), json.loads((folder / "seen.json").read_text()))
 
 
 def test_a_home_still_knows_its_papers_by_their_content(folder, laptop):
