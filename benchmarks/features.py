@@ -8,6 +8,7 @@ import argparse
 import gzip
 import json
 import random
+import shutil
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -62,29 +63,48 @@ def inputs(size: int, site: Site) -> Inputs:
 
 
 def commands(site: Site, given: Inputs) -> None:
+    for feature, arguments in _commands_in_order(site, given):
+        with timed("Command", feature):
+            costs.command(site, *arguments)
+
+
+def _commands_in_order(site: Site, given: Inputs) -> Iterator[tuple[str, tuple[object, ...]]]:
     folder, labelled = site.folder, site.file(given.stream)
-    for feature, arguments in {
-        "`review add` a history": ("review", "add", "heart", "--decisions", site.file(given.history)),
-        "`ingest` RIS, and retrain": ("ingest", given.ris),
-        "`ingest --review`": ("ingest", given.ris, "--review", "heart"),
+    yield "`review add` a history", ("review", "add", "heart", "--decisions", site.file(given.history))
+    yield "`ingest` RIS, and retrain", ("ingest", given.ris)
+    yield "`review near-misses`", ("review", "near-misses", "heart")
+    yield "`ingest --review`", ("ingest", given.ris, "--review", "heart")
+    source = next(row["id"] for row in site.rows("source", "list", "heart") if row["name"] == given.ris.name)
+    yield from {
+        "`source remove`": ("source", "remove", "heart", source),
+        "`source restore`": ("source", "restore", "heart", source),
         "`recommendations`": ("recommendations", "--format", "jsonl"),
         "`decide`": ("decide", "heart", given.stream[0]["id"], "include"),
         "`explain` an unknown paper": ("explain", "heart", "unknown"),
+        "`duplicates`": ("duplicates", "heart"),
         "`score`": ("score", given.ris),
         "`convert` to CSV": ("convert", given.ris, "--format", "csv"),
         "`dedupe`": ("dedupe", given.ris),
         "`review look-back`": ("review", "look-back", "heart"),
         "`review add` all decisions": ("review", "add", "heart", "--decisions", labelled),
+        "`review show`": ("review", "show", "heart"),
         "`export` to XLSX": ("export", "heart", "--format", "xlsx"),
         "`report`": ("report", "heart"),
+        "`report` to Word": ("report", "heart", "--output", folder / "report.docx"),
+        "`review freeze`": ("review", "freeze", "heart"),
         "`backtest`": ("backtest", "heart"),
+        "`evaluate`": ("evaluate",),
         "`simulate`, 100 refits": ("simulate", labelled, "--batch", max(len(given.stream) // 100, 1)),
         "`status`": ("status",),
         "`backup`": ("backup", folder / "backup.zip"),
         "`restore`": ("--home", folder / "restored", "restore", folder / "backup.zip"),
-    }.items():
-        with timed("Command", feature):
-            costs.command(site, *arguments)
+        "`review delete`": ("review", "delete", "heart", "--yes"),
+    }.items()
+    (watched := folder / "watched").mkdir()
+    shutil.copy2(given.ris, watched)
+    site.run("review", "add", "fed")
+    site.run("feed", "add", "folder", "--folder", watched, "--review", "fed")
+    yield "`feed run`, of a folder", ("feed", "run")
 
 
 def topics(site: Site, given: Inputs) -> None:
@@ -120,6 +140,7 @@ def http(site: Site, given: Inputs) -> None:
         request("Next paper", "POST", f"{review}/next")
         request("Overview page", "GET", "")
         request("Progress", "GET", review)
+        request("First search", "GET", f"{review}/search", params={"reviewer": "Asha", "words": "heart failure"})
         request("Export RIS", "GET", f"{review}/export")
         request("Report", "GET", f"{review}/report.html")
 
