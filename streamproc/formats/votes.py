@@ -74,6 +74,8 @@ def votes_in(fields: Mapping[str, Any], notes: str = "") -> tuple[Vote, ...]:
     elif ours:  # edited since we exported it: a new decision, even if the same one was imported before
         edited = labelled[0].model_copy(update={"id": digest(str(ours), str(labelled))})
         labelled = (*(vote for vote in ours if (vote.phase, edited.phase) == ("abstract", "full-text")), edited)
+    elif labelled and labelled[0].phase == "full-text" and "paper" not in fields:  # its abstract was included, then
+        labelled = (Vote(decision="include"), *labelled)
     return labelled + noted
 
 

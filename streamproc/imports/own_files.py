@@ -26,6 +26,7 @@ from streamproc.identity.clusters import Deduplicator
 from streamproc.imports.ingest import as_paper
 from streamproc.imports.labels import Clashes, completed, labelled_items
 from streamproc.imports.receipts import REMEMBERED, InputFile, Receipt
+from streamproc.review.method import calls_for_full_text
 from streamproc.review.records import RecordName, holds_the_same, record_hash, sample_of, was_logged_as
 from streamproc.review.stages import staged
 from streamproc.runners.runner import Runner
@@ -219,6 +220,8 @@ class OwnFileReader:
             decisions = (Decision(**vars(vote), review_id=self._review_id, paper=paper) for vote in votes)
             read.decided += (Decided(decision=decision, history=True, record=name) for decision in decisions)
         receipt.notes += clashes.notes()
+        if any(calls_for_full_text(self._review, row.listing, vote) for row in rows for vote in row.votes):
+            receipt.notes.append("It holds decisions on full texts, so the review has a full-text phase.")
 
     def _carry(self, read: ReadFile, records: dict[str, Paper | None]) -> None:
         """They skip the score stage, so that they are in place before the old file is removed."""

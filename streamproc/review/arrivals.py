@@ -12,6 +12,7 @@ from streamproc.review import audit
 from streamproc.review.copies import add_listing, detail, with_copy
 from streamproc.review.entry import Entry
 from streamproc.review.finding import Found, Incoming, find
+from streamproc.review.method import calls_for_full_text, turn_on_full_text
 from streamproc.review.records import RecordName
 from streamproc.review.stages import counted_copies
 from streamproc.review.team import name_now, votes_needed
@@ -111,6 +112,9 @@ def decide(entry: Entry, item: Decided, source: Source | None) -> None:
     if not found.listing and new.paper.is_bare and find_doi(new.paper.id):
         new = Incoming(Paper(id=new.paper.id, doi=new.paper.id))
         found = find(entry, review.id, new)
+    if source and calls_for_full_text(review, found.listing, item.decision):
+        turn_on_full_text(entry, review.id, source.added_by)
+        review, found = entry.existing(review.id), find(entry, review.id, new)
     name, listing = RecordName.parse(item.record), found.listing
     origin = source.id if source else OTHER
     copy = Copy(text=new.digest, source=origin, time=entry.now, role="decided", upload=name.upload, record=name.record)

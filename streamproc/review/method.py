@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from streamproc.events.decision import Vote
 from streamproc.events.entries import CastVote, DatedMethod, Listing, Method, ReviewState
 from streamproc.events.inbox import LookedBack, ReviewDeleted, Revised, Stopped, TeamChanged
 from streamproc.events.plan import PlanChanged
 from streamproc.review.entry import Entry
 from streamproc.review.stream import Period
 from streamproc.review.team import changed_team, votes_needed
+from streamproc.review.votes import votes_of
 
 _ASKED_OF_THE_MODEL = ("title", "criteria", "settings", "archived", "follow")
 
@@ -31,8 +33,27 @@ def revise(entry: Entry, item: Revised) -> None:
         seen=review.seen | ({item.source: (item.offset, item.sent)} if item.source else {}),
     )
     if revised.full_text != review.full_text:
-        for listing in entry.listings(review.id):
-            entry.write(listing, listing)
+        _stage_again(entry, review.id)
+
+
+def calls_for_full_text(review: ReviewState | None, listing: Listing | None, vote: Vote) -> bool:
+    """Whether an imported vote turns the second phase on. Without it, an excluded full text would count as included.
+
+    A team that has turned the phase off may still import the votes that it has.
+    """
+    is_known = listing is not None and bool(votes_of(listing, "full-text"))
+    return vote.phase == "full-text" and not (review and review.full_text) and not is_known
+
+
+def turn_on_full_text(entry: Entry, review_id: str, by: str) -> None:
+    entry.flush()
+    set_method(entry, review_id, by, full_text=True)
+    _stage_again(entry, review_id)
+
+
+def _stage_again(entry: Entry, review_id: str) -> None:
+    for listing in entry.listings(review_id):
+        entry.write(listing, listing)
 
 
 def set_method(

@@ -24,7 +24,9 @@ def votes_needed(team: Team, review_id: str, key: str) -> int:
 
 
 def name_now(review: ReviewState, name: str) -> str:
-    return review.former_names.get(name, name)
+    """A member is known in any letter case, or one person could pass for two by a slip of the hand."""
+    name, members = review.former_names.get(name, name), review.team.members
+    return name if name in members else next((one for one in members if one.casefold() == name.casefold()), name)
 
 
 def may_vote(team: Team, reviewer: str) -> bool:

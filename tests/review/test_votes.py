@@ -259,6 +259,30 @@ def test_a_decision_that_is_typed_into_an_export_is_in_the_phase_of_its_row(desk
     assert (sheet(desk)["phase"], sheet(desk)["stage"]) == ("full-text", "included")
 
 
+@pytest.mark.parametrize("columns", [("id", "title", "phase"), ("id", "title", "phase", "votes")])
+def test_a_full_text_that_a_file_excludes_is_excluded_in_a_review_that_had_no_such_phase(desk, columns):
+    awaiting_its_full_text(desk)
+    [row] = desk.site.rows("export", "falls")
+    file = desk.site.file([{name: row[name] for name in columns} | {"decision": "exclude", "reason": "Mice"}])
+    said = desk.site.spawn("review", "add", "moved", "--decisions", file).communicate()
+    assert "the review has a full-text phase" in "".join(said)
+    [moved] = desk.site.rows("export", "moved")
+    assert (moved["phase"], moved["stage"], moved["votes"][-1]["reason"]) == ("full-text", "excluded", "Mice")
+
+    desk.site.do("review", "set", "moved", "--no-full-text")
+    desk.site.do("review", "add", "moved", "--decisions", file)
+    assert desk.site.rows("export", "moved")[0]["phase"] == "abstract"
+
+
+def test_a_reviewer_whose_name_is_typed_in_another_case_is_not_a_second_reviewer(laptop):
+    laptop.run("review", "add", "r")
+    laptop.run("review", "team", "r", "--add", "ann", "--add", "ben", "--screening", "double")
+    laptop.run("ingest", laptop.file([{"id": "p", "title": "Falls"}]), "--review", "r")
+    for name in ("ann", "Ann"):
+        laptop.run("decide", "r", "p", "exclude", "--reviewer", name)
+    assert laptop.rows("export", "r")[0]["stage"] == "second_vote"
+
+
 def test_a_full_text_is_excluded_without_a_reason_only_by_a_command_which_says_so(desk):
     awaiting_its_full_text(desk)
     for path, fields in (
