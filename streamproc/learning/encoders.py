@@ -6,7 +6,8 @@ the `embeddings` extra installs. Any other needs the `transformers` extra, which
 
 import json
 from collections.abc import Callable, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from hashlib import blake2b
 from pathlib import Path
 from threading import Lock
@@ -43,19 +44,29 @@ class Encoder:
         # Its vectors tell an encoder from others, which its name does not: a folder may be given new weights.
         vector = encode([_KNOWN_TEXT])[0]
         self.width = len(vector)
-        folder = cached_assets_path("streamproc", "vectors", _digest(vector.tobytes()).hex())
-        self._remembered = Cache(folder, size_limit=REMEMBERED_BYTES)
+        folder = partial(cached_assets_path, "streamproc", "vectors", _digest(vector.tobytes()).hex())
+        self._cache = lambda: Cache(folder(), size_limit=REMEMBERED_BYTES)
+        """Opened for each use, since its folder may be deleted at any time."""
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         """Of shape (texts, width), at unit length. A text that any process embedded lately is not embedded again."""
         cut = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
-        vectors = {text: self._remembered.get(_digest(text)) for text in cut}
-        if missing := [text for text, vector in vectors.items() if vector is None]:
+        vectors: dict[bytes, bytes] = {}
+        with _unless_cache_fails(), self._cache() as remembered:
+            vectors = {text: vector for text in cut if (vector := remembered.get(_digest(text)))}
+        if missing := list(dict.fromkeys(text for text in cut if text not in vectors)):
             with self._lock:
                 encoded = self._encode([text.decode() for text in missing]).astype(np.float32)
-            for text, vector in zip(missing, encoded, strict=True):
-                vectors[text] = self._remembered[_digest(text)] = vector.tobytes()
+            vectors.update(zip(missing, map(np.ndarray.tobytes, encoded), strict=True))
+            with _unless_cache_fails(), self._cache() as remembered:
+                for text in missing:
+                    remembered.set(_digest(text), vectors[text])
         return np.frombuffer(b"".join(vectors[text] for text in cut), np.float32).reshape(-1, self.width)
+
+
+def _unless_cache_fails() -> suppress:
+    """A cache that is damaged, or on a full or read-only disk, only makes encoding slower."""
+    return suppress(Exception)
 
 
 def _digest(data: bytes) -> bytes:

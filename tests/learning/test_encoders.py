@@ -58,6 +58,18 @@ def test_a_text_is_encoded_once_even_after_a_restart_but_again_by_other_weights(
     assert encoded == ["a", "bb", "ccc", "bb"]
 
 
+def test_a_cache_that_is_deleted_or_damaged_changes_no_vector():
+    from huggingface_hub import cached_assets_path
+
+    encoder = Encoder(lambda texts: np.array([[3 * len(text)] for text in texts], np.float32))
+    assert encoder.embed(["a"]).tolist() == [[3]]
+    shutil.rmtree(folder := cached_assets_path("streamproc", "vectors").parent)
+    assert encoder.embed(["a"]).tolist() == [[3]]
+    (database,) = folder.rglob("cache.db")
+    database.write_text("damaged" * 1000)
+    assert encoder.embed(["a", "bb"]).tolist() == [[3], [6]]
+
+
 def test_a_broken_file_is_named_without_a_traceback(encoder, tmp_path):
     (tmp_path / "model.onnx").write_text("not a model")
     with pytest.raises(UserError, match="cannot be loaded"):
