@@ -18,6 +18,8 @@ ENOUGH_INCLUDES = 10
 ENOUGH_STREAM = 200
 MOST_SENT = 0.25
 """Whatever the target, no more than this share of papers on other topics is sent."""
+TOLERATED_MISSES = 1.1
+"""Where the target is out of reach, this multiple of the fewest possible misses will do. The last few cost the most."""
 MOST_CORRECTED = 0.75
 """Measured misses lower the threshold to no less than this part of itself: the audit sample says little beyond it."""
 QUESTION_LEVEL = 0.15
@@ -47,13 +49,15 @@ def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibratio
     held_out, pool = _held_out_strengths(examples, draft, formula), _pool_strengths(examples, draft, formula)
     stream = pool[: examples.pool.sampled]
 
-    uncorrected = calibration.recall_curve(held_out, len(examples.includes), draft.separation)
+    reachable = np.where(held_out < _LEAST_STRENGTH, -1, held_out)  # no threshold sends the others, even in part
+    uncorrected = calibration.recall_curve(reachable, len(examples.includes), draft.separation)
     curve = uncorrected.corrected(examples.miss_factor)
     lowest, common = np.quantile(pool[examples.ordinary > 0], [1 - MOST_SENT, 0.95]).clip(_LEAST_STRENGTH)
     corrected = max(
         curve.threshold(settings.recall_target), MOST_CORRECTED * uncorrected.threshold(settings.recall_target)
     )
-    threshold = max(corrected, float(lowest))
+    worthwhile = curve.threshold(1 - TOLERATED_MISSES * (1 - curve.recall(lowest)))
+    threshold = max(corrected, worthwhile, float(lowest))
     if not examples.includes:
         threshold = max(threshold, QUESTION_LEVEL * formula.gain)
 

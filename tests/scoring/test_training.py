@@ -180,6 +180,13 @@ def test_a_large_change_of_load_or_recall_is_told_and_a_small_one_is_not():
     assert "from 95% to 88%" in changed_outlook(old, Outlook(recall=0.88, sent_per_thousand=4))
 
 
+def test_includes_that_no_threshold_can_reach_are_counted_as_missed_and_bring_no_flood(learn, made_up):
+    odd = [Paper(id=f"odd{n}", title=f"odd{n}word odd{n}term") for n in range(15)]
+    usual, with_odd = learn(made_up("falls", 135)), learn([*made_up("falls", 135), *odd])
+    assert with_odd.outlook.recall == pytest.approx(0.9, abs=0.02)
+    assert with_odd.threshold > 0.5 * usual.threshold
+
+
 def test_the_outlook_says_when_recall_will_fall_short(learn, made_up):
     odd = [Paper(id=f"odd{n}", title=f"odd{n}word odd{n}term") for n in range(10)]
     outlook = learn([*made_up("falls", 15), *odd]).outlook
