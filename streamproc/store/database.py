@@ -49,6 +49,8 @@ class Database:
         # A worker has a connection to its cache for each thread, and any one's commit empties the others' pages.
         self.execute(f"PRAGMA cache_size = {-48_000 if durable else -16_000}")
         self.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync leaves data in the drive's cache
+        # Always, since a row that was once moved or changed would leave a copy that outlasts its review's deletion.
+        self.execute("PRAGMA secure_delete = ON")
         self.execute("PRAGMA wal_autocheckpoint = 0")  # see `_checkpoint_if_due`
         self.execute(f"PRAGMA journal_size_limit = {_CHECKPOINT_BYTES}")
 

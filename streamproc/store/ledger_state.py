@@ -330,11 +330,8 @@ class StoredLedgers:
                 database.execute(upsert, (change.kind, change.key, change.body))
 
     def _delete(self, review_id: str) -> None:
-        """With `secure_delete`, SQLite overwrites what it frees."""
-        execute, usual = self._db.execute, self._db.value("PRAGMA secure_delete")
-        execute("PRAGMA secure_delete = ON")
+        execute = self._db.execute
         for table in (*REVIEW_TABLES, "stage_counts"):
             execute(f"DELETE FROM {table} WHERE review = ?", (review_id,))
         execute("DELETE FROM alerts WHERE json_extract(CAST(body AS TEXT), '$.review_id') = ?", (review_id,))
         self._texts.drop_unused()
-        execute(f"PRAGMA secure_delete = {usual}")

@@ -75,8 +75,7 @@ class PartitionFile:
 
     def _delete_rows(self) -> bool:
         scope = self._scope()
-        if had_reviews := scope["reviews"] != "[]":
-            self._db.execute("PRAGMA main.secure_delete = ON")
+        had_reviews = scope["reviews"] != "[]"
         for table, condition in ROWS.items():
             if had_reviews or table not in REVIEW_TABLES:
                 self._db.execute(f"DELETE FROM main.{table} WHERE {condition}", scope)
