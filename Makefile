@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --system-certs --compile-bytecode --python $(BIN)/python --editable
 
@@ -11,6 +11,7 @@ demo: .venv/installed
 	$(BIN)/streamproc demo
 
 test: .venv/installed-dev
+	$(BIN)/python -m compileall -q streamproc
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(PYTEST_OPTIONS)
 
 lint: .venv/installed-dev

@@ -203,7 +203,7 @@ def _chance(trials: list[Trial], calibration: Calibration) -> Reals:
             strengths = trial.strengths(parts, calibration)
             rows += [(strength, crowded, strength * crowded) for strength in strengths[strengths >= least]]
             labels += [label] * (len(rows) - len(labels))
-    regression = LogisticRegression(C=100, solver="newton-cholesky").fit(rows, labels)
+    regression = LogisticRegression(alpha=0.01, solver="newton-cholesky").fit(rows, labels)
     return np.append(regression.intercept_, regression.coef_)
 
 

@@ -29,7 +29,7 @@ class Cut:
     later_includes: list[Paper]
     later_excludes: list[Paper]
 
-    def with_includes(self, count: int, seed: float = 0) -> "Cut":
+    def with_includes(self, count: int, seed: float = 0) -> Cut:
         """Knowing only `count` random includes or, with none, its title."""
         includes = Random(f"{seed} {self.review_id}").sample(list(self.past.includes), count)
         return replace(self, past=ReviewEvidence("" if count else self.title, "", includes, []))

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
@@ -22,8 +21,6 @@ from chaos.brokers import Brokers, started_brokers
 from chaos.fleet import Fleet
 from chaos.traffic import Outgoing, Traffic
 from streamproc.runners.kafka.frozen import pass_over_frozen_brokers
-
-T = TypeVar("T")
 
 STALL_SECONDS = 60
 _PREFIX = "chaos."
@@ -159,7 +156,7 @@ async def streamproc(environment: dict[str, str], *arguments: str) -> bytes:
     return output
 
 
-async def _answered(ask: Callable[[], Awaitable[T]]) -> T:
+async def _answered[T](ask: Callable[[], Awaitable[T]]) -> T:
     async with asyncio.timeout(4 * STALL_SECONDS):
         while True:
             with suppress(KafkaError):

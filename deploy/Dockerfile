@@ -1,9 +1,9 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag streamproc .
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 COPY . /source
 RUN python -m venv /opt/streamproc && /opt/streamproc/bin/pip install --no-cache-dir '/source[all]'
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/streamproc /opt/streamproc
 # The wheel of `implicit` links to OpenMP, which the slim image lacks.
 RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*

@@ -1,4 +1,4 @@
-"""Checks that streamproc installs without a compiler on each system and Python that it supports.
+"""Checks that streamproc installs without a compiler on each system. Its arguments are other Pythons to try.
 
 pip takes the newest version that fits, wheel or not. So each system's packages are resolved twice, freely and from
 wheels alone, and the two answers must agree.
@@ -13,16 +13,15 @@ from pathlib import Path
 from uv import find_uv_bin
 
 ROOT = Path(__file__).resolve().parents[1]
-PYTHONS = ("3.11", "3.12", "3.13")
+PYTHON = (ROOT / ".python-version").read_text().strip()
 SYSTEMS = (
     "x86_64-pc-windows-msvc",
-    "x86_64-apple-darwin",
     "aarch64-apple-darwin",
     "x86_64-manylinux_2_28",
     "aarch64-manylinux_2_28",
 )
 BUILDS_WITHOUT_A_COMPILER = ("faust-streaming",)
-OLDEST_MACOS = "13.0"
+OLDEST_MACOS = "14.0"
 
 
 def resolve(system: str, python: str, *options: str) -> set[str]:
@@ -42,7 +41,7 @@ def resolve(system: str, python: str, *options: str) -> set[str]:
 def main() -> int:
     wheels_only = ["--only-binary=:all:", *(f"--no-binary={name}" for name in BUILDS_WITHOUT_A_COMPILER)]
     failures = 0
-    for system, python in product(SYSTEMS, sys.argv[1:] or PYTHONS):
+    for system, python in product(SYSTEMS, sys.argv[1:] or [PYTHON]):
         free, from_wheels = resolve(system, python), resolve(system, python, *wheels_only)
         is_fine = free == from_wheels and len(free) > 1
         failures += not is_fine

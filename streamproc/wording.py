@@ -18,11 +18,11 @@ _NAMED = 5
 _TITLE_LETTERS = 80
 
 
-def notice_names(notices: Iterable["Notice"]) -> list[str]:
+def notice_names(notices: Iterable[Notice]) -> list[str]:
     return list(dict.fromkeys(NOTICE_NAMES[notice.kind] for notice in notices))
 
 
-def warnings_in(notices: Iterable["Notice"]) -> str:
+def warnings_in(notices: Iterable[Notice]) -> str:
     """Such as "Retracted"."""
     return "; ".join(notice_names(notices))
 

@@ -12,7 +12,7 @@ jobs:
   everything:
     name: Lint and every test, with Kafka and a browser
     runs-on: ubuntu-24.04
-    container: python:3.11-bookworm
+    container: python:3.14-trixie
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
@@ -20,19 +20,18 @@ jobs:
       - run: make wheels
 
   laptop:
-    name: ${{ matrix.system }}, Python ${{ matrix.python }}
+    name: ${{ matrix.system }}
     runs-on: ${{ matrix.system }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        system: [windows-latest, macos-latest, macos-15-intel, ubuntu-latest, ubuntu-24.04-arm]
-        python: ["3.11", "3.13"]
+        system: [windows-latest, macos-latest, ubuntu-latest, ubuntu-24.04-arm]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - run: python -m pip install ".[dev]"
       - run: streamproc demo
       # The other tests need a broker, a browser, or signals and limits that Windows lacks.

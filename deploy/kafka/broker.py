@@ -1,6 +1,6 @@
 """One Apache Kafka node in KRaft mode, on loopback. `make broker` runs it; tests and benchmarks start their own.
 
-It needs Java 17 and Maven, which fetches Kafka's own jars.
+It needs Java 25 and Maven, which fetches Kafka's own jars.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def new_cluster_id() -> str:
 
 def jars() -> Path:
     if missing := [program for program in ("java", "mvn") if not shutil.which(program)]:
-        raise SystemExit(f"A local broker needs {' and '.join(missing)}: install Java 17 and Maven.")
+        raise SystemExit(f"A local broker needs {' and '.join(missing)}: install Java 25 and Maven.")
     CACHE.mkdir(parents=True, exist_ok=True)
     libs, fetched = CACHE / "libs", CACHE / "fetched.xml"
     with FileLock(CACHE / "fetch.lock"):

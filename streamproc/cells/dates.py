@@ -97,6 +97,6 @@ def require_time(text: str) -> datetime:
         if clock := _CLOCK.search(text):
             moment = datetime.combine(moment, parse(clock[0], default=moment).timetz())
             moment.utcoffset()  # fails on an offset of a day or more
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"{text!r:.30} is not a date: write it as YYYY-MM-DD") from None
     return moment

@@ -62,7 +62,7 @@ def _list_literal(text: str) -> list[str] | None:
     for parse in (orjson.loads, ast.literal_eval):
         try:
             items = parse(text)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except ValueError, TypeError, SyntaxError, RecursionError, MemoryError:
             continue
         return [str(item) for item in items]
     return None

@@ -37,7 +37,7 @@ def demo() -> None:
     )
 
 
-def _run(runner: "Runner") -> None:
+def _run(runner: Runner) -> None:
     from streamproc.desk.papers import decide
     from streamproc.desk.reviews import describe_review
     from streamproc.desk.sample import SAMPLE
@@ -82,7 +82,7 @@ def _run(runner: "Runner") -> None:
     _show_queues(runner, "falls")
 
 
-def _show_queues(runner: "Runner", review_id: str | None = None) -> None:
+def _show_queues(runner: Runner, review_id: str | None = None) -> None:
     runner.settle()
     offers = sorted(
         (listing.recommendation(paper) for listing, paper in runner.store.ledgers.listed(review_id, ["unscreened"])),

@@ -119,7 +119,7 @@ def list_(
     show(format, ({"name": name} for name in sorted(accounts.administrators() if admins else accounts.all())), ["name"])
 
 
-def _accounts(context: typer.Context) -> "Accounts":
+def _accounts(context: typer.Context) -> Accounts:
     from streamproc.web.accounts import Accounts
 
     return Accounts(settings_of(context).home)
@@ -138,7 +138,7 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _start_notifier(desk: "Desk", accounts: "Accounts") -> None:
+def _start_notifier(desk: Desk, accounts: Accounts) -> None:
     from streamproc.notifications.destinations import destinations
     from streamproc.notifications.sending import Notifier
     from streamproc.web.users import recipient_named
@@ -148,7 +148,7 @@ def _start_notifier(desk: "Desk", accounts: "Accounts") -> None:
         Thread(target=notifier.keep_sending, args=(desk.closing,), daemon=True).start()
 
 
-def _start_worker(settings: "Settings", server: "Server") -> "BaseProcess":
+def _start_worker(settings: Settings, server: Server) -> BaseProcess:
     """A laptop needs no worker of its own. This one is a process, since a thread that trains would hold up pages."""
     import multiprocessing
 
@@ -162,7 +162,7 @@ def _start_worker(settings: "Settings", server: "Server") -> "BaseProcess":
     return worker
 
 
-def _work(settings: "Settings") -> None:
+def _work(settings: Settings) -> None:
     """Until the desk ends, however it does. Each batch is one transaction, so there is nothing to drain."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     from multiprocessing import parent_process

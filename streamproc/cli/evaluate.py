@@ -173,7 +173,7 @@ def evaluate(
         comparison_plot(comparison.replays).savefig(plot)
 
 
-def _labelled(path: Path, encoding: str | None) -> "Screened":
+def _labelled(path: Path, encoding: str | None) -> Screened:
     from streamproc.evaluation.corpus import Screened
     from streamproc.formats.votes import outcome_of
 
@@ -186,7 +186,7 @@ def _labelled(path: Path, encoding: str | None) -> "Screened":
     return Screened(Path(path.name.removesuffix(".gz")).stem, includes, excludes)
 
 
-def _one_review_each(paths: Sequence[Path], encoding: str | None) -> list["Screened"]:
+def _one_review_each(paths: Sequence[Path], encoding: str | None) -> list[Screened]:
     reviews: dict[str, Screened] = {}
     for path in paths:
         review = _labelled(path, encoding)
@@ -195,18 +195,18 @@ def _one_review_each(paths: Sequence[Path], encoding: str | None) -> list["Scree
     return list(reviews.values())
 
 
-def _papers(paths: Sequence[Path] | None, encoding: str | None) -> list["Paper"]:
+def _papers(paths: Sequence[Path] | None, encoding: str | None) -> list[Paper]:
     return [one.paper for one in readings(paths or (), encoding)]
 
 
-def _row(replay: "Replay") -> dict[str, object]:
+def _row(replay: Replay) -> dict[str, object]:
     from streamproc.evaluation.account import trial_row
     from streamproc.evaluation.measures import summary
 
     return {**trial_row(replay.trial), **summary([replay]), "stream": len(replay.stream)}
 
 
-def _notes(comparison: "Comparison", stream: str) -> Iterator[str]:
+def _notes(comparison: Comparison, stream: str) -> Iterator[str]:
     trials, left_out = comparison.trials, comparison.left_out
     yield f"sent_per_thousand is measured on {stream}, from after each cut or undated."
     if at_random := sum(trial.cut.day is None for trial in trials):

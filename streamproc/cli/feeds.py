@@ -25,7 +25,7 @@ _SERVICES = (
 )
 _ONLY_LIKELY = "Queue only the hits that pass the review's threshold. The rest are kept."
 Anyway = Annotated[bool, typer.Option("--anyway", help="Keep a query with terms that the service does not know.")]
-_COLUMNS: Columns["FeedHealth"] = {
+_COLUMNS: Columns[FeedHealth] = {
     "id": lambda it: it.feed.id,
     "service": lambda it: it.feed.service,
     "review_id": lambda it: it.feed.review_id,
@@ -124,7 +124,7 @@ def edit(
     )
 
 
-def _vet(context: typer.Context, service: str, query: str, anyway: bool) -> "QueryPreview":
+def _vet(context: typer.Context, service: str, query: str, anyway: bool) -> QueryPreview:
     from streamproc.feeds.managing import service_named
     from streamproc.feeds.preview import FaultyQueryError, vet
 

@@ -25,7 +25,7 @@ commands = typer.Typer()
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...")]
 
 
-def readings(paths: Iterable[Path], encoding: str | None = None, *, bare_too: bool = False) -> Iterator["Reading"]:
+def readings(paths: Iterable[Path], encoding: str | None = None, *, bare_too: bool = False) -> Iterator[Reading]:
     """The files' papers. Each record that cannot be read is named on standard error."""
     from streamproc.formats.reading import read
     from streamproc.formats.records import Reading, Unreadable

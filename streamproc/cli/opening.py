@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from streamproc.settings import Settings
 
 
-def settings_of(context: typer.Context) -> "Settings":
+def settings_of(context: typer.Context) -> Settings:
     from streamproc.settings import load_settings
 
     return load_settings(**context.obj)
 
 
 @contextmanager
-def opened(context: typer.Context, *, restoring: bool = False) -> Iterator["Runner"]:
+def opened(context: typer.Context, *, restoring: bool = False) -> Iterator[Runner]:
     from streamproc.cli.progress import ProgressBars
     from streamproc.operations.restore import unfinished_restore
     from streamproc.runners.opening import open_runner
@@ -34,7 +34,7 @@ def opened(context: typer.Context, *, restoring: bool = False) -> Iterator["Runn
 
 
 @contextmanager
-def reading(context: typer.Context) -> Iterator["Runner"]:
+def reading(context: typer.Context) -> Iterator[Runner]:
     """For a command that reads: what an interrupted command left undone is done first."""
     with opened(context) as runner:
         runner.settle()
@@ -46,7 +46,7 @@ def reading(context: typer.Context) -> Iterator["Runner"]:
 
 
 @contextmanager
-def writing(context: typer.Context) -> Iterator["Runner"]:
+def writing(context: typer.Context) -> Iterator[Runner]:
     """For a command that writes: on the embedded runner, all that follows from it is done before it returns."""
     with opened(context) as runner:
         yield runner

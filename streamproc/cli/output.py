@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, TextIO, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from streamproc.events.wire import Event
     from streamproc.formats.writing import PaperRow
 
-T = TypeVar("T")
-E = TypeVar("E", bound="Event")
-Columns = Mapping[str, Callable[[T], object]]
+type Columns[T] = Mapping[str, Callable[[T], object]]
 
 
 class Format(StrEnum):
@@ -74,7 +72,7 @@ def show(format: str, rows: Iterable[Mapping[str, object]], columns: Sequence[st
         _write_cells(format, columns, ([row.get(name) for name in columns] for row in rows))
 
 
-def show_events(format: str, events: Iterable[E], columns: Columns[E]) -> None:
+def show_events[E: "Event"](format: str, events: Iterable[E], columns: Columns[E]) -> None:
     """JSON Lines are the events themselves; a table or CSV has the columns."""
     from streamproc.events.wire import encode
 
@@ -85,7 +83,7 @@ def show_events(format: str, events: Iterable[E], columns: Columns[E]) -> None:
         _write_cells(format, list(columns), ([cell(event) for cell in columns.values()] for event in events))
 
 
-def export_papers(format: PaperFormat, rows: Iterable["PaperRow"]) -> None:
+def export_papers(format: PaperFormat, rows: Iterable[PaperRow]) -> None:
     from streamproc.formats.writing import write_papers
 
     kind: Any = format.value
@@ -127,7 +125,7 @@ def _write_cells(format: str, columns: Sequence[str], rows: Iterable[Sequence[ob
         for *cells, last in table:
             if len(last) > room and out.isatty():
                 last = f"{last[: room - 1]}…"
-            print("  ".join([*map(str.ljust, cells, widths), last]).rstrip(), file=out)
+            print("  ".join([*map(str.ljust, cells, widths[:-1], strict=True), last]).rstrip(), file=out)
 
 
 def _text(value: object) -> str:

@@ -38,7 +38,7 @@ ReviewName = Annotated[str, typer.Argument(metavar="REVIEW")]
 PaperName = Annotated[str, typer.Argument(metavar="PAPER", help="Its id, DOI or PubMed id.")]
 OneReview = Annotated[str | None, typer.Option("--review", metavar="ID", help="Only this review.")]
 
-SCORE_COLUMNS: Columns["Recommendation | PaperScore"] = {
+SCORE_COLUMNS: Columns[Recommendation | PaperScore] = {
     "review_id": lambda it: it.review_id,
     "paper_id": lambda it: it.paper.id,
     "score": lambda it: it.score,

@@ -36,7 +36,7 @@ class ProgressBars(Observer):
             self._bar.stop()
         self._bar, self._task = None, ""
 
-    def _open(self, task: str) -> "Progress":
+    def _open(self, task: str) -> Progress:
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress

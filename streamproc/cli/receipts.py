@@ -14,7 +14,7 @@ _SHOWN = 20
 _MOST_DESCRIBED = 5  # the titles of more files would bury the notes
 
 
-def show_receipts(format: Format, receipts: Sequence["Receipt"], *, with_decisions: bool = False) -> None:
+def show_receipts(format: Format, receipts: Sequence[Receipt], *, with_decisions: bool = False) -> None:
     columns = ["read", "new", "seen_before", "unreadable", *(["decisions"] if with_decisions else []), "source"]
     rows = (
         {name: getattr(receipt, name) for name in (*columns, "source_id", "notices", "notices_about_includes", "notes")}
@@ -33,7 +33,7 @@ def show_receipts(format: Format, receipts: Sequence["Receipt"], *, with_decisio
             say(f"{receipt.source}: {receipt.unreadable - _SHOWN:,} more. `streamproc dead-letters list` shows all.")
 
 
-def _describe(files: Sequence[tuple[str, "FileSummary"]]) -> None:
+def _describe(files: Sequence[tuple[str, FileSummary]]) -> None:
     if len(files) > _MOST_DESCRIBED:
         formats = ", ".join(f"{name} ({count:,})" for name, count in Counter(it.format for _, it in files).items())
         say(f"{len(files):,} files were read as {formats}.")

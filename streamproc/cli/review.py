@@ -37,7 +37,7 @@ FullText = Annotated[
     bool | None, typer.Option("--full-text/--no-full-text", help="Whether included abstracts go on to a second phase.")
 ]
 
-_COLUMNS: Columns["Overview"] = {
+_COLUMNS: Columns[Overview] = {
     "id": lambda it: it.review.id,
     "included": lambda it: it.counts["included"],
     "excluded": lambda it: it.counts["excluded"],
@@ -245,7 +245,7 @@ def look_back(context: typer.Context, review_id: Id) -> None:
     say(f"`streamproc recommendations --review {review_id}` shows what it finds.")
 
 
-def _row(overview: "Overview") -> dict[str, object]:
+def _row(overview: Overview) -> dict[str, object]:
     """The table shows `_COLUMNS`. JSON has every stage."""
     counts = {name: count for name, count in overview.counts.items() if name not in _COLUMNS}
     return {name: cell(overview) for name, cell in _COLUMNS.items()} | counts | {"follow": overview.review.follow}

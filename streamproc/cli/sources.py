@@ -31,8 +31,8 @@ _COLUMNS = ["id", "name", "kind", "added", "read", "new", "seen_before", "unread
 
 
 def search_details(
-    before: "SearchDetails | None" = None, searched: datetime | None = None, **given: str | None
-) -> "SearchDetails":
+    before: SearchDetails | None = None, searched: datetime | None = None, **given: str | None
+) -> SearchDetails:
     """Options that are None were not given."""
     from streamproc.errors import UserError
     from streamproc.events.source import SearchDetails

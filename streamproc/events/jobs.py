@@ -1,11 +1,11 @@
 """What triage, collections and grant links put on internal topics: their models and their records."""
 
 from dataclasses import dataclass
-from typing import Generic, Literal
+from typing import Literal
 
 from pydantic import AwareDatetime
 
-from streamproc.events.wire import E, Event, digest, encode
+from streamproc.events.wire import Event, digest, encode
 
 Job = Literal["triage", "collections", "grants"]
 
@@ -47,7 +47,7 @@ class JobRecord(Event):
 
 
 @dataclass(frozen=True)
-class RecordKind(Generic[E]):
+class RecordKind[E: Event]:
     """The event that a kind of job record holds. The name is stored with each record, so it can never change."""
 
     name: str

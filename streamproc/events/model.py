@@ -1,9 +1,8 @@
 """What a review asks of its model, and what the model says about itself and its scores."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import ConfigDict, Field
-from typing_extensions import TypedDict
 
 from streamproc.events.wire import Event
 

@@ -54,7 +54,7 @@ class Notice(Event):
         """Word that a retraction was reversed. It travels as a correction, a kind that every consumer knows."""
         return self.kind == "correction" and self.reason.startswith(REINSTATEMENT)
 
-    def is_about(self, paper: "Paper") -> bool:
+    def is_about(self, paper: Paper) -> bool:
         return bool((self.doi and self.doi == paper.doi) or (self.pmid and self.pmid == paper.pmid))
 
 

@@ -1,7 +1,7 @@
 """How an event becomes JSON and back, and how large it may be."""
 
 from hashlib import blake2b
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import orjson
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -53,10 +53,6 @@ class InvalidEventError(ValueError):
     """A record is not the event that it should be. The message gives the cause."""
 
 
-E = TypeVar("E", bound=Event)
-D = TypeVar("D", bound=Documented)
-
-
 def plain(event: Event) -> dict[str, Any]:
     """The event as the dictionary that travels."""
     fields: dict[str, Any] = event.__pydantic_serializer__.to_python(event, exclude_defaults=True)
@@ -76,7 +72,7 @@ def as_field(encoded: str) -> orjson.Fragment:
     return orjson.Fragment(encoded.removesuffix(f',"format_version":{FORMAT_VERSION}}}') + "}")
 
 
-def decode(kind: type[E], value: bytes | str) -> E:
+def decode[E: Event](kind: type[E], value: bytes | str) -> E:
     return validate(kind, parse(value))
 
 
@@ -104,7 +100,7 @@ def _nests_too_deeply(parsed: object) -> bool:
     return bool(level)
 
 
-def validate(kind: type[E], fields: object) -> E:
+def validate[E: Event](kind: type[E], fields: object) -> E:
     """Build an event from outside data, or say in one line why it is not one."""
     if not isinstance(fields, dict):
         raise InvalidEventError("not a JSON object")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from threading import Lock
 from time import monotonic, sleep, time
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
@@ -15,7 +15,6 @@ from streamproc.errors import UserError
 from streamproc.feeds.error_text import error_text
 from streamproc.settings import Settings
 
-T = TypeVar("T")
 Parameters = Mapping[str, str | int]
 
 ATTEMPTS = 5
@@ -78,7 +77,7 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def ask(
+    def ask[T](
         self, host: Host, path: str, parameters: Parameters, parse: Callable[[bytes], T], *, post: bool = False
     ) -> T:
         """A reply that `parse` rejects is asked for again: a 200 can hold an error, or half a page."""
@@ -124,7 +123,7 @@ class Client:
             raise self._refusal(host, reply, body)
         return body
 
-    def _parsed(self, body: bytes, parse: Callable[[bytes], T]) -> T:
+    def _parsed[T](self, body: bytes, parse: Callable[[bytes], T]) -> T:
         try:
             return parse(body)
         except (UserError, *_ODD_REPLY):

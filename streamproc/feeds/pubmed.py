@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from statistics import median_low
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
@@ -13,7 +13,6 @@ from streamproc.feeds.client import Client, Host, Parameters
 from streamproc.feeds.paging import Pager, ResultPage, ShortfallError, items_in, offset_page, walk
 from streamproc.formats.records import Item, Reading, Unreadable, excerpt
 
-T = TypeVar("T")
 Term = Callable[[Window], str]
 
 MAX_HITS = 9_999
@@ -132,7 +131,7 @@ def _host(client: Client) -> Host:
     return Host("PubMed", client.settings.pubmed_url, 1 / 10 if client.settings.pubmed_api_key else 1 / 3)
 
 
-def _ask(client: Client, utility: str, asked: Parameters, parse: Callable[[bytes], T]) -> T:
+def _ask[T](client: Client, utility: str, asked: Parameters, parse: Callable[[bytes], T]) -> T:
     settings = client.settings
     who = {"tool": "streamproc", "email": settings.contact_email, "api_key": settings.pubmed_api_key.get_secret_value()}
     # By POST, which has room for a review's whole search strategy and keeps the key out of proxies' logs.

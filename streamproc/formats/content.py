@@ -102,7 +102,7 @@ def tidied(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
-def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
+def whole_lines[AnyStr: (bytes, str)](blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
     """The same content in blocks of whole lines, each block without its last line end."""
     unfinished: list[AnyStr] = []
     nothing, size = newline[:0], 0
@@ -119,7 +119,7 @@ def whole_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
         yield nothing.join(unfinished)
 
 
-def split_lines(blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
+def split_lines[AnyStr: (bytes, str)](blocks: Iterable[AnyStr], newline: AnyStr) -> Iterator[AnyStr]:
     return chain.from_iterable(block.split(newline) for block in whole_lines(blocks, newline))
 
 
@@ -132,5 +132,5 @@ def _unpack(counted: _CountedFile) -> Iterator[bytes]:
             unpacked += len(block)
             refuse_bomb(counted.consumed, unpacked)
             yield block
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise FormatError("the gzip data is cut off or damaged: fetch the file again") from None

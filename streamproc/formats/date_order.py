@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from streamproc.cells.dates import DAY_AND_MONTH, find_date
 from streamproc.formats.records import Unreadable, read_ahead
 
-Cell = TypeVar("Cell")
-Row = tuple[int, dict[str, Cell]] | Unreadable
+type Row[Cell] = tuple[int, dict[str, Cell]] | Unreadable
 _Date = tuple[dict[str, Any], str, re.Match[str]]
 """A row's cells, the name of one that holds a date, and that date's parts."""
 
 _DATE = re.compile(rf"{DAY_AND_MONTH.pattern}(,? \d\d?:.*)?", re.ASCII)
 
 
-def with_plain_dates(
+def with_plain_dates[Cell](
     rows: Iterable[Row[Cell]], columns: Sequence[str] | None = None, most_held: int | None = None
 ) -> Iterator[Row[Cell]]:
     """Rewrite such dates as YYYY-MM-DD, if the file shows which comes first and never contradicts it.

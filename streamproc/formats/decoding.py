@@ -24,7 +24,7 @@ def _known(name: str) -> str:
     try:
         "a".encode(name)  # refuses the codecs that are not for text, such as base64
         return codecs.lookup(name).name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise FormatError(f"{name!r:.40} is not a known encoding: try utf-8, cp1252 or gb18030") from None
 
 

@@ -69,7 +69,7 @@ class _Lines:
         """The lines of the row that is being read."""
         self._size = self._read_again = 0
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

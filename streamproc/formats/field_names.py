@@ -46,9 +46,7 @@ class FieldNames:
     Names are compared as `spell` writes them. Those of `fallback` serve where these do not.
     """
 
-    def __init__(
-        self, spell: Callable[[str], str] = str, fallback: "FieldNames | None" = None, /, **names: str
-    ) -> None:
+    def __init__(self, spell: Callable[[str], str] = str, fallback: FieldNames | None = None, /, **names: str) -> None:
         self._spell = spell
         inherited = fallback._places if fallback else {}
         self._places: dict[str, tuple[int, str]] = {

@@ -30,7 +30,7 @@ def _symbol(command: str) -> str:
         return ""
     try:
         return _converter()(command)
-    except (ValueError, TypeError, LookupError, AttributeError):  # a command that needs its arguments
+    except ValueError, TypeError, LookupError, AttributeError:  # a command that needs its arguments
         return " "
 
 

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from types import MappingProxyType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import orjson
 
 from streamproc.events.decision import Vote
 from streamproc.events.paper import NEEDS_CONTENT, Notice, Paper
 from streamproc.events.wire import MAX_EVENT_BYTES, InvalidEventError, plain, validate
-
-T = TypeVar("T")
 
 TOO_LARGE = f"the record is larger than {MAX_EVENT_BYTES:,} bytes"
 
@@ -54,7 +52,7 @@ def excerpt(record: object) -> str:
     return " ".join("".join(letter if letter.isprintable() else " " for letter in text).split())[:200]
 
 
-def read_ahead(items: Iterator[T], count: int | None) -> tuple[list[T], Iterator[T]]:
+def read_ahead[T](items: Iterator[T], count: int | None) -> tuple[list[T], Iterator[T]]:
     """The next `count` items, and the rest. Damage that is met on the way is raised by the rest, in its turn."""
     ahead: list[T] = []
     try:

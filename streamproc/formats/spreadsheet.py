@@ -63,7 +63,7 @@ def _check_archive(path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+    except zipfile.BadZipFile, NotImplementedError, ValueError, OSError:
         raise FormatError(_DAMAGED) from None
     refuse_bomb(path.stat().st_size, sum(member.file_size for member in members))
     if not any(member.filename.startswith("xl/") or member.filename == "content.xml" for member in members):

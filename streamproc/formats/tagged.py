@@ -155,7 +155,7 @@ def _stretches(blocks: Iterable[str], dialect: Dialect) -> Iterator[tuple[list[s
         parts = split(f"\n{block}")
         found = parts[1::2]
         if not dialect.aliases.keys().isdisjoint(found):
-            found = list(map(dialect.aliases.get, found, found))
+            found = list(map(dialect.aliases.get, found, found, strict=True))
         cuts = [0, *compress(count(len(tags)), map(landmarks.__contains__, found))]
         texts[-1] += parts[0]
         tags += found

@@ -60,7 +60,7 @@ class Evidence:
     def same_team(self) -> bool:
         """Not only the first author agrees, but each one after."""
         names, other_names = self._one.surnames, self._other.surnames
-        return len(names) == len(other_names) and all(map(_same_name, names, other_names))
+        return len(names) == len(other_names) and all(map(_same_name, names, other_names, strict=True))
 
     @property
     def same_large_team(self) -> bool:
@@ -266,7 +266,7 @@ def _abbreviates(short: list[str], full: list[str]) -> bool:
     """As "N Engl J Med" and "NEJM" do."""
     if short == ["".join(word[0] for word in full)]:
         return True
-    return len(short) == len(full) and all(map(_shortens, short, full))
+    return len(short) == len(full) and all(map(_shortens, short, full, strict=True))
 
 
 def _shortens(short: str, full: str) -> bool:

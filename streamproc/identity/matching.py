@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from streamproc.events.paper import Paper
 from streamproc.identity.citation import Citation
 from streamproc.identity.titles import title_words
 from streamproc.identity.verdicts import Verdict, are_two_trials, identifiers_clash, judge
-
-K = TypeVar("K", bound=Hashable)
 
 _FIRST_GIVEN = ("title", "year", "journal", "volume", "issue", "pages", "doi", "pmid", "url", "language")
 _LONGEST = ("abstract", "authors", "date", "funding")
@@ -17,7 +15,7 @@ _POOLED = ("publication_types", "keywords", "topics", "pico", "references", "cit
 
 
 @dataclass(frozen=True, slots=True)
-class Resolution(Generic[K]):
+class Resolution[K: Hashable]:
     same: K | None = None
     related: tuple[K, ...] = ()
     """Other versions of the work: a preprint, meeting abstract, erratum or reprint."""
@@ -29,7 +27,7 @@ NEW: Resolution[Any] = Resolution()
 """Of a record that shares no handle with a known paper."""
 
 
-def resolve(new: Citation, known: Iterable[tuple[K, Citation]]) -> Resolution[K]:
+def resolve[K: Hashable](new: Citation, known: Iterable[tuple[K, Citation]]) -> Resolution[K]:
     """Find `new` among the copies of known papers. Of papers that match equally well, the first given wins."""
     copies: dict[K, list[Citation]] = {}
     for key, copy in known:

@@ -1,7 +1,7 @@
 """What people say of a job's answers: corrections to triage, and decisions on grant links."""
 
 from collections.abc import Iterable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import AwareDatetime, Field
 
@@ -31,10 +31,7 @@ Answers = dict[str, list[tuple[str, str, bool | None]]]
 """By paper id, oldest first: the paper's `_title_if_needed`, a subject and an answer."""
 
 
-F = TypeVar("F", bound=Feedback)
-
-
-def in_order(feedback: Iterable[F]) -> list[F]:
+def in_order[F: Feedback](feedback: Iterable[F]) -> list[F]:
     """Oldest first. Those without a time come before the rest, and equal times keep their order."""
     return sorted(feedback, key=lambda one: one.time.timestamp() if one.time else float("-inf"))
 

@@ -4,21 +4,21 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from streamproc.cli.output import E, Format, say, show
+from streamproc.cli.output import Format, say, show
 from streamproc.errors import UserError
 
 if TYPE_CHECKING:
     from streamproc.events.paper import Paper
+    from streamproc.events.wire import Event
     from streamproc.formats.records import Reading, Unreadable
     from streamproc.jobs.feedback import Feedback
     from streamproc.jobs.records import Changes
     from streamproc.runners.runner import Observer
 
-T = TypeVar("T")
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 Replace = Annotated[bool, typer.Option("--replace", help="Drop those imported before that this file lacks.")]
@@ -29,7 +29,7 @@ _SHOWN = 20
 
 
 class JobFile:
-    def __init__(self, path: Path, observer: "Observer", encoding: str | None, *, whole: bool = False) -> None:
+    def __init__(self, path: Path, observer: Observer, encoding: str | None, *, whole: bool = False) -> None:
         """A file that replaces the saved records must be `whole`, or its bad rows would drop good records."""
         from streamproc.formats.summary import FileSummary
 
@@ -41,20 +41,20 @@ class JobFile:
         self._read = 0
         self._problems: list[str] = []
 
-    def papers(self) -> Iterator["Paper"]:
+    def papers(self) -> Iterator[Paper]:
         """To be scored, so a paper counts even if its other columns are at fault or it has nothing but an id."""
         from streamproc.formats.records import Reading
 
         found = (one.paper if isinstance(one, Reading) else one.paper or one for one in self._items())
         return self._readable(found)
 
-    def readings(self, parse: Callable[["Reading"], T]) -> list[T]:
+    def readings[T](self, parse: Callable[[Reading], T]) -> list[T]:
         from streamproc.formats.records import Reading
 
         found = (_parsed(parse, one, one.line) if isinstance(one, Reading) else one for one in self._items())
         return list(self._readable(found))
 
-    def rows(self, parse: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+    def rows[T](self, parse: Callable[[dict[str, Any]], T]) -> Iterator[T]:
         from streamproc.formats.reading import read_rows
         from streamproc.formats.records import Unreadable
 
@@ -62,11 +62,11 @@ class JobFile:
         found = (one if isinstance(one, Unreadable) else _parsed(parse, one[1], one[0]) for one in rows)
         return self._readable(found)
 
-    def show_receipt(self, format: Format, changes: "Changes") -> None:
+    def show_receipt(self, format: Format, changes: Changes) -> None:
         row = {"read": self._read, **changes._asdict(), "unreadable": len(self._problems), "source": self._path.name}
         show(format, [row], list(row))
 
-    def _items(self) -> Iterator["Reading | Unreadable"]:
+    def _items(self) -> Iterator[Reading | Unreadable]:
         from streamproc.events.paper import Notice
         from streamproc.imports.receipts import InputFile
 
@@ -74,7 +74,7 @@ class JobFile:
         self._summary = file.summary or self._summary
         return (one for one in file.items if not isinstance(one, Notice))
 
-    def _readable(self, found: Iterable["T | Unreadable"]) -> Iterator[T]:
+    def _readable[T](self, found: Iterable[T | Unreadable]) -> Iterator[T]:
         from streamproc.formats.records import Unreadable
 
         for one in found:
@@ -97,7 +97,7 @@ class JobFile:
             say(f"{self._path.name}: {len(self._problems) - _SHOWN:,} more records could not be read.")
 
 
-def settings_in(path: Path | None, kind: type[E]) -> E | None:
+def settings_in[E: Event](path: Path | None, kind: type[E]) -> E | None:
     from streamproc.events.wire import validate
 
     try:
@@ -106,7 +106,7 @@ def settings_in(path: Path | None, kind: type[E]) -> E | None:
         raise UserError(f"{path}: {error}") from None
 
 
-def say_recorded(said: "Feedback") -> None:
+def say_recorded(said: Feedback) -> None:
     """With the title, since an id may be mistyped or belong to two papers."""
     if said.lacks_text:
         say(f"note: the stream has no paper {said.paper.id!r}. This trains once it is streamed, or in a training file.")
@@ -114,7 +114,7 @@ def say_recorded(said: "Feedback") -> None:
         say(f"Recorded for {said.paper.id}: {said.paper.title:.100}")
 
 
-def _parsed(parse: Callable[[Any], T], record: object, line: int) -> "T | Unreadable":
+def _parsed[T](parse: Callable[[Any], T], record: object, line: int) -> T | Unreadable:
     from streamproc.events.wire import InvalidEventError
     from streamproc.formats.records import Unreadable
 
@@ -124,6 +124,6 @@ def _parsed(parse: Callable[[Any], T], record: object, line: int) -> "T | Unread
         return Unreadable(line, str(error), "")
 
 
-def in_batches(papers: Iterable[T]) -> Iterator[list[T]]:
+def in_batches[T](papers: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(papers)
     return iter(lambda: list(islice(remaining, 1_000)), [])

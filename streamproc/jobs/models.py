@@ -1,7 +1,7 @@
 """Publishes a job's model, and loads the current one."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from streamproc.errors import UserError
 from streamproc.events.jobs import JOB_MARK, Job, JobCard, RecordKind
@@ -10,8 +10,6 @@ from streamproc.jobs.records import records_of
 from streamproc.runners.routing import model_key
 from streamproc.runners.runner import Runner
 from streamproc.stages.release import JobRelease
-
-T = TypeVar("T")
 
 FIRST_STEPS: dict[Job, str] = {
     "triage": "Run `streamproc triage train FILE` on papers with a `labels` column.",
@@ -62,7 +60,7 @@ def ensure_trained(runner: Runner, job: Job) -> str:
     return current.digest
 
 
-def model_of(runner: Runner, job: Job, from_bytes: Callable[[bytes], T]) -> T:
+def model_of[T](runner: Runner, job: Job, from_bytes: Callable[[bytes], T]) -> T:
     latest = ensure_trained(runner, job)
     digest, model = _loaded.get(job, ("", None))
     if digest != latest and (release := runner.store.models.job_release(job)):

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from streamproc.errors import UserError
 from streamproc.events.jobs import JobRecord, RecordKind
 from streamproc.events.paper import Paper
 from streamproc.events.topics import Topic
-from streamproc.events.wire import MAX_RECORD_BYTES, E, InvalidEventError, encode, validate
+from streamproc.events.wire import MAX_RECORD_BYTES, Event, InvalidEventError, encode, validate
 from streamproc.jobs.feedback import Feedback
 from streamproc.jobs.stream import streamed_papers
 from streamproc.runners.runner import Runner
 from streamproc.store.job_records import JobRecords
-
-T = TypeVar("T")
-S = TypeVar("S", bound=Feedback)
 
 
 class Changes(NamedTuple):
@@ -30,7 +27,9 @@ def records_of(runner: Runner) -> JobRecords:
     return runner.store.jobs
 
 
-def save(runner: Runner, kind: RecordKind[E], records: Iterable[JobRecord], *, replace: bool = False) -> Changes:
+def save[E: Event](
+    runner: Runner, kind: RecordKind[E], records: Iterable[JobRecord], *, replace: bool = False
+) -> Changes:
     """Publish the records that differ from those saved. With `replace`, all others of the kind are dropped."""
     bodies = {record.key: _checked(record).body for record in records}  # there may be millions, so only their text
     stored = records_of(runner)
@@ -53,7 +52,7 @@ def _checked(record: JobRecord) -> JobRecord:
     return record
 
 
-def save_feedback(
+def save_feedback[S: Feedback](
     runner: Runner, kind: RecordKind[S], fields: Mapping[str, object], training_papers: Iterable[Paper]
 ) -> S:
     """Save what a person says of a paper. If it is named by id alone, its text is looked up and saved too."""
@@ -67,7 +66,7 @@ def save_feedback(
     return feedback
 
 
-def complete_feedback(runner: Runner, kind: RecordKind[S], training_papers: Iterable[Paper]) -> int:
+def complete_feedback[S: Feedback](runner: Runner, kind: RecordKind[S], training_papers: Iterable[Paper]) -> int:
     """Copy their text into the records that name a paper by id alone, since the stream will forget it.
 
     Return how many records still lack it.
@@ -88,11 +87,11 @@ def _look_up(runner: Runner, ids: set[str], training_papers: Iterable[Paper]) ->
     return {paper.id: paper for paper in papers if paper.id in ids and (paper.has_text or paper.authors)}
 
 
-def _with_text(feedback: S, papers: Mapping[str, Paper]) -> S:
+def _with_text[S: Feedback](feedback: S, papers: Mapping[str, Paper]) -> S:
     return feedback.model_copy(update={"paper": papers.get(feedback.paper.id, feedback.paper)})
 
 
-def with_progress(runner: Runner, task: str, items: Iterable[T], total: int) -> Iterator[T]:
+def with_progress[T](runner: Runner, task: str, items: Iterable[T], total: int) -> Iterator[T]:
     for done, item in enumerate(items):
         if done % 1_000 == 0:
             runner.observer.progressed(task, done, total)

@@ -45,7 +45,7 @@ class Encoder:
         vector = encode([_KNOWN_TEXT])[0]
         self.width = len(vector)
         folder = partial(cached_assets_path, "streamproc", "vectors", _digest(vector.tobytes()).hex())
-        self._cache = lambda: Cache(folder(), size_limit=REMEMBERED_BYTES)
+        self._cache: Callable[[], Any] = lambda: Cache(folder(), size_limit=REMEMBERED_BYTES)
         """Opened for each use, since its folder may be deleted at any time."""
 
     def embed(self, texts: Sequence[str]) -> Embeddings:

@@ -1,16 +1,16 @@
 """Builds and scales sparse rows, at a cost that does not depend on the number of columns."""
 
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A `scipy.sparse.csr_array` of float32."""
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Indices: TypeAlias = NDArray[np.integer[Any]]
+type Floats = NDArray[np.floating[Any]]
+type Indices = NDArray[np.integer[Any]]
 
 
 def matrix(weights: Floats, columns: Indices, bounds: Indices, width: int) -> Matrix:

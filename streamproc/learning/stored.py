@@ -23,6 +23,6 @@ def unpack(stored: bytes, version: int, job: str) -> tuple[Any, dict[str, Any]]:
         arrays = dict(np.load(BytesIO(stored), allow_pickle=False))
         if arrays["version"] == version:
             return orjson.loads(arrays["head"].tobytes()), arrays
-    except (BadZipFile, EOFError, zlib.error, KeyError, ValueError):
+    except BadZipFile, EOFError, zlib.error, KeyError, ValueError:
         pass
     raise UserError(f"the {job} model is damaged or from another release: run `streamproc {job} train`")

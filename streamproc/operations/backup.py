@@ -52,7 +52,7 @@ def _is_a_backup(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return LEDGERS in archive.namelist()
-    except (zipfile.BadZipFile, OSError):
+    except zipfile.BadZipFile, OSError:
         return False
 
 

@@ -59,7 +59,7 @@ def checked_users(path: Path) -> Users:
             for _ in _batches(_parts(archive)):  # reading a part to its end tests its checksum
                 pass
             return dict(orjson.loads(archive.read(ACCOUNTS)))
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError):
+    except zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError:
         raise UserError(f"{path} is not a streamproc backup, or it is damaged.") from None
 
 
@@ -154,7 +154,7 @@ def _events(name: str, lines: list[bytes], path: Path) -> list[Outgoing]:
             return [Message(Topic.PAPERS, line.rstrip()) for line in lines]
         once = {"offsets": {RESTORED_TOTALS: 0}}
         return [one.model_copy(update=once) if isinstance(one, Counted) else one for one in untag(b"".join(lines))]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise UserError(f"{path} is damaged: its {name} holds a line that no backup has.") from None
 
 

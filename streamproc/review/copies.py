@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 from streamproc.events.entries import CastVote, Copy, Listing
 from streamproc.events.inbox import Distinct, Merge, Unmerge
@@ -21,8 +21,6 @@ MAX_LINKS = 20
 
 LEFT_BEHIND = "left behind"
 """The `upload` of the copy that stands for a paper whose sources were all removed after someone had voted on it."""
-
-_Part = TypeVar("_Part", Copy, CastVote, Mark)
 
 
 def add_listing(entry: Entry, review_id: str, new: Incoming, found: Found, **fields: Any) -> None:
@@ -71,7 +69,7 @@ def text_from(entry: Entry, copies: Iterable[Copy], key: str) -> Incoming:
     return Incoming(reduce(_combined, papers).model_copy(update={"id": key}))
 
 
-def in_order(parts: Iterable[_Part]) -> tuple[_Part, ...]:
+def in_order[Part: (Copy, CastVote, Mark)](parts: Iterable[Part]) -> tuple[Part, ...]:
     return tuple(sorted(parts, key=lambda part: part.time))
 
 
@@ -152,11 +150,13 @@ def unmerge(entry: Entry, item: Unmerge) -> None:
     )
 
 
-def _merged_from(former_key: str, parts: Sequence[_Part]) -> tuple[_Part, ...]:
+def _merged_from[Part: (Copy, CastVote, Mark)](former_key: str, parts: Sequence[Part]) -> tuple[Part, ...]:
     return tuple(part.merged(former_key) for part in parts)
 
 
-def _split(parts: Sequence[_Part], former_key: str) -> tuple[tuple[_Part, ...], tuple[_Part, ...]]:
+def _split[Part: (Copy, CastVote, Mark)](
+    parts: Sequence[Part], former_key: str
+) -> tuple[tuple[Part, ...], tuple[Part, ...]]:
     """Those that stay, and those that go back to the paper that had this key."""
     staying = tuple(part for part in parts if not former_key or part.merged_from != former_key)
     return staying, tuple(part.unmerged() for part in parts if former_key and part.merged_from == former_key)

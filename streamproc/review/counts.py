@@ -57,7 +57,7 @@ class Counts:
     unlisted: int = 0
     """Papers of the shared stream that the review was never sent, and has from no other source."""
 
-    def of_sources(self, source_ids: Collection[str]) -> "Counts":
+    def of_sources(self, source_ids: Collection[str]) -> Counts:
         """The part that these sources brought. A paper belongs to the source that brought it first."""
         return replace(
             self,

@@ -1,12 +1,10 @@
 """Combines one person's changes to a review's method with those that others made while their form was open."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from streamproc.events.entries import Method
 from streamproc.events.team import Team
-
-_Settings = TypeVar("_Settings", Method, Team)
 
 
 def combined(shown: Method, entered: Method, now: Method) -> tuple[Method, dict[str, Any]]:
@@ -19,9 +17,7 @@ def combined(shown: Method, entered: Method, now: Method) -> tuple[Method, dict[
     return method.model_copy(update={"team": team}), disputed | disputed_in_team
 
 
-def _combined(
-    shown: _Settings, entered: _Settings, now: _Settings, names: set[str]
-) -> tuple[_Settings, dict[str, Any]]:
+def _combined[S: (Method, Team)](shown: S, entered: S, now: S, names: set[str]) -> tuple[S, dict[str, Any]]:
     fields, disputed = {}, {}
     for name in sorted(names):
         before, mine, theirs = (getattr(one, name) for one in (shown, entered, now))

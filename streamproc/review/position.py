@@ -37,7 +37,7 @@ class Position(Event):
         keys = dict.fromkeys((listing.key, *(copy.merged_from for copy in listing.copies)))
         return sorted((key for key in keys if key in self.stages), key=lambda key: self.stages[key] != "included")
 
-    def includes_alone(self) -> "Position":
+    def includes_alone(self) -> Position:
         stages = {key: stage for key, stage in self.stages.items() if stage == "included"}
         return self.model_copy(update={"stages": stages, "full_text": ()})
 

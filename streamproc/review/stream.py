@@ -45,7 +45,7 @@ def count_unlisted(arrived: Iterable[Arrived], periods: Sequence[Period], listed
     """How many different papers arrived in these periods, other than those with the `listed` names, in hexadecimal."""
     import numpy as np
 
-    def columns(names: bytes) -> "tuple[np.ndarray, np.ndarray]":
+    def columns(names: bytes) -> tuple[np.ndarray, np.ndarray]:
         dois, titles = np.frombuffer(names, np.int64).reshape(-1, 2).T
         return dois, titles
 

@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from streamproc.events.decision import Phase, Vote
 from streamproc.events.entries import CastVote, Listing, Stage
-
-V = TypeVar("V", bound=Vote)
 
 OUTCOMES: dict[str, Stage] = {
     "include": "included",
@@ -65,7 +63,7 @@ def standing(votes: Iterable[CastVote]) -> list[CastVote]:
     return poll(votes).standing
 
 
-def deciding(votes: Sequence[V], voters: Iterable[str] = ()) -> Sequence[V]:
+def deciding[V: Vote](votes: Sequence[V], voters: Iterable[str] = ()) -> Sequence[V]:
     """Of the standing votes, the one that settled a conflict, or else all of them.
 
     The word of a third reviewer outranks that of the `voters`, who cast the votes that were in dispute.

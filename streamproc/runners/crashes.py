@@ -12,7 +12,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Thread
-from typing import Generic, TypeVar
 
 import orjson
 
@@ -26,7 +25,6 @@ from streamproc.stages.records import Line, lines_in
 log = logging.getLogger(__name__)
 log.addHandler(logging.NullHandler())  # a command prints no traceback: its user gets the alert
 
-T = TypeVar("T")
 
 MOST_DEATHS = 3
 _MOST_SEARCHES = 10  # for lines at fault in one record. After that, all its remaining lines are set aside
@@ -51,10 +49,10 @@ class Deaths:
     def counts(self) -> dict[str, int]:
         try:
             return dict(orjson.loads(self._path.read_bytes()))
-        except (FileNotFoundError, orjson.JSONDecodeError):  # it may have died while writing
+        except FileNotFoundError, orjson.JSONDecodeError:  # it may have died while writing
             return {}
 
-    def attempt(self, name: str, work: Callable[[], T]) -> T | str:
+    def attempt[T](self, name: str, work: Callable[[], T]) -> T | str:
         """Its result, or else in words how it crashes. It is not begun again once it has killed enough processes."""
         deaths = self.counts().get(name, 0)
         with self.counting([name]):
@@ -102,14 +100,14 @@ def _save(path: Path, counts: dict[str, int]) -> None:
 
 
 @dataclass
-class Guarded(Generic[T]):
+class Guarded[T]:
     results: list[T] = field(default_factory=list)
     """One for the whole batch or, after a crash, one for each record."""
     set_aside: list[DeadLetter | Alert] = field(default_factory=list)
     """To be published with the results."""
 
 
-class CrashGuard(Generic[T]):
+class CrashGuard[T]:
     """`stage` may write to the runner's store, since that can be undone, but must send nothing."""
 
     def __init__(self, runner: Runner, name: str, stage: Callable[[Sequence[Record]], T]) -> None:

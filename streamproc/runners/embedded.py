@@ -96,7 +96,7 @@ class EmbeddedRunner:
         query = "SELECT count(*) FROM log WHERE topic = ? AND id > ? AND id <= ?"
         return lambda: sum(self._db.value(query, topic, self._position(topic), end) for topic in topics)
 
-    def for_another_thread(self) -> "EmbeddedRunner":
+    def for_another_thread(self) -> EmbeddedRunner:
         return EmbeddedRunner(self.settings, self.observer, self.clock)
 
     def close(self) -> None:
@@ -180,7 +180,7 @@ class EmbeddedRunner:
         return self._db.position(f"{topic}/0")
 
     @cached_property
-    def _scorer(self) -> "LiveScorer":
+    def _scorer(self) -> LiveScorer:
         from streamproc.runners.scoring import LiveScorer  # loads numba
 
         return LiveScorer(self.store)

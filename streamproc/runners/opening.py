@@ -24,7 +24,7 @@ def open_runner(settings: Settings, observer: Observer | None = None, clock: Clo
     return EmbeddedRunner(settings, observer or Observer(), clock)
 
 
-def open_worker(settings: Settings, stages: Collection[str] = ()) -> "Worker[Any]":
+def open_worker(settings: Settings, stages: Collection[str] = ()) -> Worker[Any]:
     from streamproc.runners.logs import log_as_json
     from streamproc.runners.worker import EmbeddedWorker
 

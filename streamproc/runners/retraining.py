@@ -79,7 +79,7 @@ class Retrainer:
             self._runner.publish(items)
         return [new[item.key].model_copy(update={"score": item.score}) for item in items]
 
-    def _background(self) -> tuple[Extent, "Background"]:
+    def _background(self) -> tuple[Extent, Background]:
         from streamproc.scoring.training import Background
 
         extent = self._store.background.extent()

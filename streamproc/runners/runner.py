@@ -37,7 +37,7 @@ class Observer:
     def processed(self, records: Sequence[Record]) -> None:
         pass
 
-    def entered(self, entry: "Entry") -> None:
+    def entered(self, entry: Entry) -> None:
         pass
 
     def published(self, event: Alert | DeadLetter) -> None:
@@ -77,7 +77,7 @@ class Runner(Protocol):
     def countdown(self, topics: Sequence[Topic]) -> Callable[[], int]:
         """A way to ask how much is left of what is on these input topics now, whatever arrives later."""
 
-    def for_another_thread(self) -> "Runner":
+    def for_another_thread(self) -> Runner:
         """A runner on the same store. Whoever asks for it closes it."""
 
     def close(self) -> None: ...

@@ -49,7 +49,7 @@ class Schedule:
         return self._store.jobs.revision() >= 0 and self.jobs.due()
 
     @cached_property
-    def jobs(self) -> "JobRetrainer":
+    def jobs(self) -> JobRetrainer:
         from streamproc.jobs.retraining import JobRetrainer  # a home without jobs need not load them
 
         return JobRetrainer(self._runner)

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Event, Thread
-from typing import Generic, NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 from streamproc.errors import UserError
 from streamproc.events.topics import Topic
@@ -23,7 +23,6 @@ from streamproc.store.feeds import feed_health
 
 log = logging.getLogger(__name__)
 
-R = TypeVar("R", bound=Runner)
 Chore = Callable[[Runner], None]
 """Work that one worker alone should do now and then, such as running the feeds that are due."""
 
@@ -56,7 +55,7 @@ def fatal() -> Iterator[None]:
         die(repr(error), traceback=True)
 
 
-class Worker(ABC, Generic[R]):
+class Worker[R: Runner](ABC):
     def __init__(self, settings: Settings) -> None:
         share_one_heap()
         self.settings = settings

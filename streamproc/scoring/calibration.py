@@ -81,7 +81,7 @@ class Calibration(NamedTuple):
         intercept, slope = np.reshape(self.chance, (2, 2)).T @ [1, crowding(includes, close_excludes)]
         return float(intercept), float(slope)
 
-    def recall_curve(self, held_out: Reals, includes: int, separation: float) -> "RecallCurve":
+    def recall_curve(self, held_out: Reals, includes: int, separation: float) -> RecallCurve:
         """For a review whose held-out includes have these strengths."""
         place = np.interp(np.log1p(includes), np.log1p(SIZES), range(len(SIZES)))
         shares = np.maximum(1 - np.abs(np.arange(len(SIZES)) - place), 0)
@@ -115,7 +115,7 @@ class RecallCurve:
     def recall(self, threshold: float) -> float:
         return 1 - float(np.interp(threshold, self.strengths, self.missed).clip(1e-4))
 
-    def corrected(self, factor: float) -> "RecallCurve":
+    def corrected(self, factor: float) -> RecallCurve:
         """With the odds of a miss multiplied by `factor`."""
         return replace(self, missed=factor * self.missed / (1 + (factor - 1) * self.missed))
 

@@ -87,7 +87,7 @@ class Formula(NamedTuple):
         product: Reals = self.first_centre + self.first_unit * level
         return product
 
-    def scaled(self, factor: float) -> "Formula":
+    def scaled(self, factor: float) -> Formula:
         """The formula whose strengths are all `factor` times as large."""
         scaled = ("gain", "ceiling_base", "ceiling_slope", "title_ceiling_base")
         return self._replace(**{name: factor * getattr(self, name) for name in scaled})

@@ -1,9 +1,9 @@
 """The first stage of a few hundred reviews as one inverted index, and the second stage for the pairs that need it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise
 from math import isnan
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from streamproc.scoring.kernels import Floats, Rows
 from streamproc.scoring.model import Model
 from streamproc.scoring.postings import Postings
 from streamproc.scoring.stack import Stack
-
-T = TypeVar("T")
 
 NEIGHBOURS_NAMED = 3
 TERMS_NAMED = 5
@@ -95,14 +93,13 @@ class Shard:
 
         kept = np.flatnonzero((scores >= least[columns]) | forced[rows, columns] | drawn)
         rows, columns = rows[kept], columns[kept]
-        why = (
-            self._reasons(batch, rows, columns, similarities[kept], includes[kept]) if wanted.reasons else repeat(None)
-        )
+        why: Sequence[Reasons | None] = [None] * len(kept)
+        if wanted.reasons:
+            why = self._reasons(batch, rows, columns, similarities[kept], includes[kept])
         review_ids = map(self._review_ids.__getitem__, columns.tolist())
         chances = self._chances(columns, strengths[kept])
-        return map(
-            Match, (start + rows).tolist(), review_ids, scores[kept].tolist(), why, chances, drawn[kept].tolist()
-        )
+        papers = (start + rows).tolist()
+        return map(Match, papers, review_ids, scores[kept].tolist(), why, chances, drawn[kept].tolist(), strict=True)
 
     def _part_of_thresholds(self, part: float) -> Reals:
         return to_score(part * to_strength(self._thresholds))
@@ -169,6 +166,6 @@ class Shard:
         ]
 
 
-def _by_row(values: list[T], present: Flags) -> list[list[T]]:
+def _by_row[T](values: list[T], present: Flags) -> list[list[T]]:
     """`values` has one element for each True in `present`."""
     return [values[start:end] for start, end in pairwise([0, *present.sum(axis=1).cumsum().tolist()])]

@@ -150,7 +150,7 @@ def with_sample_dealt(order: NDArray[np.intp], sample: Sequence[int], seed: int)
     """`order`, with the rows of `sample` moved to random places near its front, whatever their rank."""
     drawn = np.isin(order, sample)
     random, rest = np.random.default_rng(seed), order[~drawn]
-    places = random.integers(min(len(rest), SAMPLE_SPACING * drawn.sum()) + 1, size=drawn.sum())
+    places = random.integers(min(len(rest), SAMPLE_SPACING * int(drawn.sum())) + 1, size=drawn.sum())
     return np.insert(rest, places, order[drawn])
 
 

@@ -23,7 +23,7 @@ class Extent(NamedTuple):
     size: int
     highest: int
 
-    def is_much_like(self, earlier: "Extent") -> bool:
+    def is_much_like(self, earlier: Extent) -> bool:
         """Ranks are uniform, so the highest falls by the share of a full background that has been replaced."""
         return self.size == earlier.size and self.highest >= (1 - _TOLERATED_TURNOVER) * earlier.highest
 

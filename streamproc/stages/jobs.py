@@ -41,7 +41,7 @@ def _grant_links(release: JobRelease) -> Stage:
 STAGES: dict[str, Callable[[JobRelease], Stage]] = {"triage": _triage, "grants": _grant_links}
 
 
-def output_message(topic: Topic, output: "TriagedPaper | GrantLink") -> Message:
+def output_message(topic: Topic, output: TriagedPaper | GrantLink) -> Message:
     value = encode(output)
     if len(value) > MAX_RECORD_BYTES:  # a huge paper with very many groups: the paper itself is on `papers`
         named = Paper(id=output.paper.id, title=output.paper.title[:_TITLE_LETTERS])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, TypeVar
+from typing import Literal
 
 from streamproc.events.outputs import MAX_KEPT_CHARACTERS, DeadLetter
 from streamproc.events.paper import NEEDS_CONTENT, Paper
@@ -10,7 +10,6 @@ from streamproc.events.topics import NOT_UNPACKED, Record
 from streamproc.events.wire import MAX_EVENT_BYTES, MAX_UNPACKED_BYTES, InvalidEventError, decode
 
 PaperOutcome = Literal["scored", "no_text", "notice", "dead_letter"]
-T = TypeVar("T")
 Line = tuple[int, bytes]
 """With its number, from 1."""
 
@@ -23,7 +22,7 @@ _LONE_BRACE = re.compile(rb"\s*\{[^\S\n]*\n")
 _NOT_BLANK = re.compile(rb"\S")
 
 
-def events_in(
+def events_in[T](
     record: Record, parse: Callable[[bytes], T], limit: int = MAX_EVENT_BYTES + _OWN_BYTES
 ) -> Iterator[tuple[str, T] | DeadLetter]:
     """Each event with its origin, and then the dead letters."""

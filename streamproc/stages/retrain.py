@@ -71,7 +71,7 @@ def retrain(
     review: ReviewState,
     labelled: Labelled,
     previous: Release | None,
-    background: "Background",
+    background: Background,
     background_size: int,
     now: datetime,
 ) -> tuple[Release, list[Alert]]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from streamproc.events.entries import ReviewState
 from streamproc.events.feed import Feed, FeedHealth, FeedProgress, Pause
 from streamproc.events.inbox import Document
-from streamproc.events.wire import D, decode
+from streamproc.events.wire import Documented, decode
 from streamproc.store.store import Store
 
 
@@ -32,7 +32,7 @@ def _pause(store: Store, feed: Feed, review: ReviewState) -> Pause:
     return Pause(ended=max((after.time for before, after in pairwise(methods) if before.archived), default=None))
 
 
-def _documents(store: Store, kind: type[D], waiting: Sequence[Document]) -> dict[str, D]:
+def _documents[D: Documented](store: Store, kind: type[D], waiting: Sequence[Document]) -> dict[str, D]:
     documents = store.documents(kind)
     for document in waiting:
         if document.kind == kind.KIND and document.body:

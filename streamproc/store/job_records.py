@@ -6,7 +6,7 @@ from datetime import datetime
 
 from streamproc.events.jobs import JobRecord, RecordKind
 from streamproc.events.topics import Record, Topic
-from streamproc.events.wire import E, InvalidEventError, decode
+from streamproc.events.wire import Event, InvalidEventError, decode
 from streamproc.store.database import Database
 
 RECENT = 2_000
@@ -32,25 +32,25 @@ class JobRecords:
         cut = "SELECT id FROM job_records WHERE kind = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2"
         self._db.execute(f"DELETE FROM job_records WHERE kind = ?1 AND id <= ({cut})", (topic, RECENT))
 
-    def items(self, kind: RecordKind[E]) -> Iterator[tuple[str, E]]:
+    def items[E: Event](self, kind: RecordKind[E]) -> Iterator[tuple[str, E]]:
         """Each with its key, oldest first."""
         rows = self._db.execute("SELECT key, body FROM job_records WHERE kind = ? ORDER BY id", (kind.name,))
         return ((key, decode(kind.event, body)) for key, body in rows)
 
-    def all(self, kind: RecordKind[E]) -> list[E]:
+    def all[E: Event](self, kind: RecordKind[E]) -> list[E]:
         return [event for _, event in self.items(kind)]
 
-    def get(self, kind: RecordKind[E], key: str) -> E | None:
+    def get[E: Event](self, kind: RecordKind[E], key: str) -> E | None:
         body = self.body(kind.name, key)
         return decode(kind.event, body) if body else None
 
-    def keys(self, kind: RecordKind[E]) -> set[str]:
+    def keys[E: Event](self, kind: RecordKind[E]) -> set[str]:
         return {key for (key,) in self._db.execute("SELECT key FROM job_records WHERE kind = ?", (kind.name,))}
 
-    def count(self, kind: RecordKind[E]) -> int:
+    def count[E: Event](self, kind: RecordKind[E]) -> int:
         return int(self._db.value("SELECT count(*) FROM job_records WHERE kind = ?", kind.name))
 
-    def dated_after(self, kind: RecordKind[E], time: datetime) -> tuple[int, datetime | None]:
+    def dated_after[E: Event](self, kind: RecordKind[E], time: datetime) -> tuple[int, datetime | None]:
         """How many records have a `time` later than this, and the earliest of those times."""
         query = """SELECT count(*), min(julianday(time)), time
             FROM (SELECT json_extract(body, '$.time') AS time FROM job_records WHERE kind = ?)
@@ -62,11 +62,11 @@ class JobRecords:
         """Rises whenever records are kept or dropped."""
         return self._db.position(f"{Topic.JOB_RECORDS}/0")
 
-    def output(self, topic: Topic, kind: type[E], output_id: str) -> E | None:
+    def output[E: Event](self, topic: Topic, kind: type[E], output_id: str) -> E | None:
         body = self.body(topic, output_id)
         return decode(kind, body) if body else None
 
-    def recent(self, topic: Topic, kind: type[E]) -> Iterator[E]:
+    def recent[E: Event](self, topic: Topic, kind: type[E]) -> Iterator[E]:
         """Newest first."""
         for (body,) in self._db.execute(
             "SELECT body FROM job_records WHERE kind = ? ORDER BY id DESC", (topic,)

@@ -16,7 +16,7 @@ from streamproc.events.inbox import Arrived
 from streamproc.events.paper import Notice, Paper
 from streamproc.events.source import OTHER, PROGRAM, STREAM, Source
 from streamproc.events.team import Stop
-from streamproc.events.wire import STORAGE_VERSION, E, decode
+from streamproc.events.wire import STORAGE_VERSION, Event, decode
 from streamproc.review.finding import Incoming, find
 from streamproc.review.living import MonthTally
 from streamproc.review.notices import standing_notices
@@ -266,6 +266,6 @@ class Ledgers:
     def outcomes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT name, sum(count) FROM outcomes GROUP BY name"))
 
-    def _details(self, review_id: str, kind: str, event: type[E]) -> list[E]:
+    def _details[E: Event](self, review_id: str, kind: str, event: type[E]) -> list[E]:
         query = "SELECT body FROM details WHERE review = ? AND kind = ? ORDER BY rowid"
         return [decode(event, body) for (body,) in self._db.execute(query, (review_id, kind))]

@@ -11,7 +11,7 @@ from streamproc.events.jobs import JOB_MARK, JobUpdate
 from streamproc.events.outputs import Alert, DeadLetter, ModelUpdate
 from streamproc.events.tagged import tag, untag
 from streamproc.events.topics import JOB_OUTPUTS, Message, Record, Topic
-from streamproc.events.wire import MAX_RECORD_BYTES, D, InvalidEventError, decode
+from streamproc.events.wire import MAX_RECORD_BYTES, Documented, InvalidEventError, decode
 from streamproc.store.background import StoredSample
 from streamproc.store.database import Database
 from streamproc.store.job_records import JobRecords
@@ -44,7 +44,7 @@ class Store:
         """The reviews of one inbox partition, for the ledger stage to change."""
         return StoredLedgers(self.db, number)
 
-    def documents(self, kind: type[D], prefix: str = "") -> dict[str, D]:
+    def documents[D: Documented](self, kind: type[D], prefix: str = "") -> dict[str, D]:
         """Those whose keys start with `prefix`, oldest first."""
         query = "SELECT key, body FROM documents WHERE kind = ? AND key >= ? AND key < ? ORDER BY rowid"
         rows = self.db.execute(query, (kind.KIND, prefix, f"{prefix}\U0010ffff"))

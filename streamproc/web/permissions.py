@@ -5,7 +5,7 @@ Elsewhere, reading needs a user and anything else an administrator. `@needs` say
 """
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from starlette.concurrency import run_in_threadpool
 
@@ -13,15 +13,14 @@ from streamproc.review.roles import Role
 from streamproc.web.visit import Visit
 
 Need = Role | Literal["user", "admin"]
-_Endpoint = TypeVar("_Endpoint", bound=Callable[..., Any])
 
 _declared: dict[Callable[..., Any], Need] = {}
 
 
-def needs(need: Need) -> Callable[[_Endpoint], _Endpoint]:
+def needs[Endpoint: Callable[..., Any]](need: Need) -> Callable[[Endpoint], Endpoint]:
     """Declare the least that a route asks of a visitor. Outside a review, a role stands for an administrator."""
 
-    def declare(endpoint: _Endpoint) -> _Endpoint:
+    def declare(endpoint: Endpoint) -> Endpoint:
         _declared[endpoint] = need
         return endpoint
 

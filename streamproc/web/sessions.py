@@ -58,7 +58,7 @@ class Sessions:
         self._guesses: list[_Guess] = []
         try:
             self._sessions = _SESSIONS.validate_json(self._path.read_bytes())
-        except (FileNotFoundError, ValidationError):  # everyone signs in again
+        except FileNotFoundError, ValidationError:  # everyone signs in again
             self._sessions = {}
 
     def sign_in(self, name: str, password: str, address: str) -> str:

@@ -22,7 +22,7 @@ def test_a_penalised_logistic_fit_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     signals, row_weights = random.normal(size=(200, 3)), random.random(200)
     outcomes = (signals[:, 0] + random.normal(size=200) > 0).astype(float)
-    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-8).fit(signals, outcomes, row_weights).coef_[0]
+    theirs = LogisticRegression(alpha=2, fit_intercept=False, tol=1e-8).fit(signals, outcomes, row_weights).coef_[0]
     assert minimise(logistic_loss(signals, outcomes, row_weights), np.zeros(3), 2) == pytest.approx(theirs, abs=1e-3)
 
 

@@ -169,7 +169,7 @@ def titles(context: typer.Context, format: FormatOption = Format.TABLE) -> None:
     show(format, ({"collection": name, "title": title} for name, title in named.items()), ["collection", "title"])
 
 
-def _noting_no_kind(interactions: Iterable["Interaction"]) -> Iterator["Interaction"]:
+def _noting_no_kind(interactions: Iterable[Interaction]) -> Iterator[Interaction]:
     unsaid = 0
     for interaction in interactions:
         unsaid += "kind" not in interaction.model_fields_set
@@ -178,7 +178,7 @@ def _noting_no_kind(interactions: Iterable["Interaction"]) -> Iterator["Interact
         say(f"note: {unsaid:,} interactions have no `kind`, and count as saves.")
 
 
-def _say_cleaned(counts: "CleaningCounts") -> None:
+def _say_cleaned(counts: CleaningCounts) -> None:
     say(f"Readers: {counts.readers:,}. Left out: {counts.bots:,} bots, {counts.idle_readers:,} idle.")
     say(
         f"Interactions: {counts.interactions:,}. Left out: {counts.removed_interactions:,} of those readers. "

@@ -22,7 +22,7 @@ _LISTED = 100
 _STREAM_SECONDS = 300
 
 _lock = Lock()
-_latest: dict[Hashable, "Suggestions"] = {}
+_latest: dict[Hashable, Suggestions] = {}
 """The latest alone. It takes seconds to build, and serves one thread at a time."""
 
 
@@ -69,7 +69,7 @@ def collection(visit: Visit, id: str, page: Annotated[int, Query(ge=1, le=10**6)
     )
 
 
-def _suggestions_for(runner: Runner, card: JobCard) -> "Suggestions":
+def _suggestions_for(runner: Runner, card: JobCard) -> Suggestions:
     from streamproc.jobs.collections.service import Suggestions
 
     state = card, records.records_of(runner).revision(), runner.clock().timestamp() // _STREAM_SECONDS

@@ -104,7 +104,7 @@ class Signals:
         return scale_columns(shared, self._activity**-0.5)
 
     def _shortlist(self, als: Floats, entries: list[tuple[Indices, Floats]], length: int) -> Indices:
-        rough = als / max(als.max(), 1e-6) + self._tie_break
+        rough = als / max(float(als.max()), 1e-6) + self._tie_break
         for (items, values), share in zip(entries, (0.7, 0.3, 0.6, 0.4, 1), strict=True):
             rough[items] += share * values / values.max(initial=1e-9)
         shortlist: Indices = best(rough, length)

@@ -46,7 +46,7 @@ class Described(NamedTuple):
     times: Floats
     people: list[list[Person]]
 
-    def rows(self, rows: Indices) -> "Described":
+    def rows(self, rows: Indices) -> Described:
         people = [self.people[row] for row in rows]
         return Described(self.text[rows], self.authors[rows], self.last_author[rows], self.times[rows], people)
 

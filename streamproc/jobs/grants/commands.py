@@ -23,7 +23,7 @@ KnownPapers = Annotated[
     Path | None, typer.Argument(metavar="[FILE]", help="Papers with `grants`. By default, those last trained on.")
 ]
 
-_LINK_COLUMNS: Columns["GrantLink"] = {
+_LINK_COLUMNS: Columns[GrantLink] = {
     "paper_id": lambda it: it.paper.id,
     "grant_id": lambda it: it.grant_id,
     "confidence": lambda it: it.confidence,
@@ -97,7 +97,7 @@ def link(
 
     papers = linked = 0
 
-    def links() -> Iterator["GrantLink"]:
+    def links() -> Iterator[GrantLink]:
         nonlocal papers, linked
         for batch in in_batches(JobFile(file, runner.observer, encoding).papers()):
             found = list(model.link(batch, top))
@@ -176,13 +176,13 @@ def evaluate(
         say(f"When {check.orphan_share:.0%} of papers have no imported grant: {check.links:,} links pass{precision}.")
 
 
-def _funded(runner: "Runner", file: Path, encoding: str | None) -> list["FundedPaper"]:
+def _funded(runner: Runner, file: Path, encoding: str | None) -> list[FundedPaper]:
     from streamproc.jobs.grants.labels import funded_papers
 
     return funded_papers(JobFile(file, runner.observer, encoding).readings(lambda found: (found.paper, found.fields)))
 
 
-def _say_trained(runner: "Runner", summary: "TrainingSummary") -> None:
+def _say_trained(runner: Runner, summary: TrainingSummary) -> None:
     from streamproc.jobs.models import card_of
 
     say(f"Trained on {summary.grants:,} grants and {summary.papers:,} papers.")

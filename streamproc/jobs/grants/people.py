@@ -21,7 +21,7 @@ class Person(NamedTuple):
     """Its first three letters, so that Chris is Christopher. Empty if only the initial is known."""
     middle_initial: str
 
-    def may_be(self, other: "Person") -> bool:
+    def may_be(self, other: Person) -> bool:
         return self.key == other.key and all(a == b for a, b in zip(self, other, strict=True) if a and b)
 
 

@@ -32,7 +32,7 @@ class Shortlists(NamedTuple):
     """One for each paper."""
     folds: Indices
 
-    def rows(self, rows: NDArray[np.bool_]) -> "Shortlists":
+    def rows(self, rows: NDArray[np.bool_]) -> Shortlists:
         return Shortlists._make(part[rows] for part in self)
 
 
@@ -107,9 +107,12 @@ def _thin(examples: Shortlists, rng: np.random.Generator) -> Shortlists:
     hardness = examples.features @ np.array([*FEATURES.values()]) + 1_000 * examples.right
     order = np.argsort(-hardness, axis=1, kind="stable")
     kept = np.hstack([order[:, :_HARDEST], rng.permuted(order[:, _HARDEST:], axis=1)[:, :_SAMPLED]])
-    features, right, wrong, stands_for = (part[np.arange(len(kept))[:, None], kept] for part in examples[:4])
+    at = np.arange(len(kept))[:, None], kept
+    stands_for = examples.stands_for[at]
     stands_for[:, _HARDEST:] *= (width - _HARDEST) / _SAMPLED
-    return Shortlists(features, right, wrong, stands_for, examples.weights, examples.folds)
+    return examples._replace(
+        features=examples.features[at], right=examples.right[at], wrong=examples.wrong[at], stands_for=stands_for
+    )
 
 
 def _with_one(features: Floats) -> Floats:

@@ -54,7 +54,7 @@ def imported(runner: Runner) -> list[Grant]:
     return sorted(records.records_of(runner).all(GRANTS), key=lambda grant: grant.id)
 
 
-def funded_papers(runner: Runner) -> list["FundedPaper"]:
+def funded_papers(runner: Runner) -> list[FundedPaper]:
     """Those that were last trained on."""
     from streamproc.jobs.grants.labels import FundedPaper
 
@@ -68,9 +68,7 @@ def training_papers(runner: Runner) -> Iterator[Paper]:
     yield from (known.paper for _, known in records.records_of(runner).items(KNOWN_GRANTS))
 
 
-def train(
-    runner: Runner, papers: Sequence["FundedPaper"] | None = None, funders: Sequence[str] = ()
-) -> "TrainingSummary":
+def train(runner: Runner, papers: Sequence[FundedPaper] | None = None, funders: Sequence[str] = ()) -> TrainingSummary:
     """`papers` replaces the saved ones, and `funders` the last that were named."""
     card = models.next_card(runner, "grants", LINK_DECISIONS)
     model = _fit(runner, funded_papers(runner) if papers is None else papers)
@@ -86,7 +84,7 @@ def refit(runner: Runner) -> bytes:
     return _fit(runner, funded_papers(runner)).to_bytes()
 
 
-def _fit(runner: Runner, papers: Sequence["FundedPaper"]) -> "GrantModel":
+def _fit(runner: Runner, papers: Sequence[FundedPaper]) -> GrantModel:
     from streamproc.jobs.grants import training
 
     records.complete_feedback(runner, LINK_DECISIONS, chain(training_papers(runner), (one.paper for one in papers)))
@@ -105,7 +103,7 @@ def look_back(runner: Runner) -> None:
         runner.publish(output_message(Topic.GRANT_LINKS, link) for link in links if link.id not in sent)
 
 
-def model_of(runner: Runner) -> "GrantModel":
+def model_of(runner: Runner) -> GrantModel:
     """It gives the confirmed links and withholds the rejected ones, even those decided since its training."""
     from streamproc.jobs.grants.model import GrantModel
 

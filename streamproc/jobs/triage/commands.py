@@ -117,14 +117,14 @@ def correct(
         say_recorded(correct(runner, paper, group, action.value, reviewer))
 
 
-def _labelled(found: "Reading") -> "LabelledPaper":
+def _labelled(found: Reading) -> LabelledPaper:
     from streamproc.events.wire import validate
     from streamproc.jobs.triage.events import LabelledPaper, labels_in
 
     return validate(LabelledPaper, {"paper": found.paper, "labels": labels_in(found.fields)})
 
 
-def _show_report(format: Format, report: "TriageReport", *, trials: bool) -> None:
+def _show_report(format: Format, report: TriageReport, *, trials: bool) -> None:
     from streamproc.jobs.triage.report import group_rows, trial_rows
 
     rows = trial_rows(report) if trials else group_rows(report)

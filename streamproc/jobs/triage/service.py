@@ -62,7 +62,7 @@ def refit(runner: Runner) -> bytes:
     return _fit(runner, None, None).to_bytes()
 
 
-def _fit(runner: Runner, labelled: Sequence[LabelledPaper] | None, settings: TriageSettings | None) -> "TriageModel":
+def _fit(runner: Runner, labelled: Sequence[LabelledPaper] | None, settings: TriageSettings | None) -> TriageModel:
     from streamproc.jobs.triage import training
 
     stored = records.records_of(runner)
@@ -108,7 +108,7 @@ class _Outline(NamedTuple):
         )
 
 
-def model_of(runner: Runner) -> "TriageModel":
+def model_of(runner: Runner) -> TriageModel:
     from streamproc.jobs.triage.model import TriageModel  # loads numba
 
     return models.model_of(runner, "triage", TriageModel.from_bytes)

@@ -3,15 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple
 
 from streamproc.events.topics import JOB_INPUTS, Topic
 from streamproc.runners.kafka.app import FaustApp
 from streamproc.runners.kafka.steps import Steps
 from streamproc.runners.worker import fatal
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class StepThread:
@@ -22,7 +19,9 @@ class StepThread:
         self.is_busy = False
         self._thread = ThreadPoolExecutor(1, name)
 
-    async def __call__(self, step: Callable[Concatenate[Steps, P], T], *arguments: P.args, **keywords: P.kwargs) -> T:
+    async def __call__[**P, T](
+        self, step: Callable[Concatenate[Steps, P], T], *arguments: P.args, **keywords: P.kwargs
+    ) -> T:
         def run() -> T:
             with fatal():
                 self.is_busy = True

@@ -110,7 +110,7 @@ class KafkaRunner:
         empty = doubtful.keys() - self.cluster.occupied(doubtful)
         return {place: span for place, span in spans.items() if place not in empty}
 
-    def for_another_thread(self) -> "KafkaRunner":
+    def for_another_thread(self) -> KafkaRunner:
         return KafkaRunner(self.settings, self.observer, self.clock, cache=self.store_path.stem)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from itertools import count
 from random import randrange
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
@@ -26,7 +26,6 @@ from streamproc.runners.kafka.unpacking import limit_unpacking
 from streamproc.runners.runner import INPUTS
 from streamproc.settings import Settings
 
-T = TypeVar("T")
 Place = tuple[Topic, int]
 _Unread = dict[TopicPartition, tuple[Place, range]]
 
@@ -270,15 +269,15 @@ class Cluster:
     def _partition(self, place: Place) -> TopicPartition:
         return TopicPartition(self._settings.prefix + place[0], place[1])
 
-    def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
+    def _ask[T](self, question: Callable[[], Awaitable[T]]) -> T:
         """For a call that may be repeated, through the failure of a broker."""
         return self._call(lambda: self._until_answered(question))
 
-    async def _until_answered(self, ask: Callable[[], Awaitable[T]]) -> T:
+    async def _until_answered[T](self, ask: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
                 return await ask()
-            except (KafkaTimeoutError, TimeoutError):
+            except KafkaTimeoutError, TimeoutError:
                 # aiokafka takes this kind of time-out for no sign of a change, and would ask a frozen leader for ever.
                 for client in self._askers:
                     client._client.force_metadata_update()
@@ -287,11 +286,11 @@ class Cluster:
                     raise
             await asyncio.sleep(0.2)
 
-    def _call(self, call: Callable[[], Awaitable[T]], patience: float = _PATIENCE_SECONDS) -> T:
+    def _call[T](self, call: Callable[[], Awaitable[T]], patience: float = _PATIENCE_SECONDS) -> T:
         async def patiently() -> Any:
             try:
                 return await asyncio.wait_for(call(), patience)
-            except (KafkaConnectionError, KafkaTimeoutError, TimeoutError):
+            except KafkaConnectionError, KafkaTimeoutError, TimeoutError:
                 raise UserError(await refusal(self._settings) or unreachable(self._settings)) from None
             except KafkaError as error:
                 raise UserError(f"Kafka at {self._settings.broker} refused: {error}") from None

@@ -44,7 +44,7 @@ async def refusal(settings: Settings) -> str | None:
         except ssl.SSLCertVerificationError as error:
             cause = error.verify_message.rstrip(".")
             return f"{where} has a certificate that is not trusted: {cause}. Check the address and tls_ca_file."
-        except (OSError, KafkaError):
+        except OSError, KafkaError:
             continue
     return None
 

@@ -76,7 +76,7 @@ def add(
     fields = {"service": service, "query": query, "since": since, "only_likely": only_likely and owner is not None}
     try:
         subscribe(visit, NewFeed.model_validate(fields | {"review_id": owner, "anyway": anyway}))
-    except (NotAllowedError, NotFoundError):
+    except NotAllowedError, NotFoundError:
         raise
     except UserError as error:
         return _form(visit, review, None, fields | {"shared": shared}, error)

@@ -75,7 +75,7 @@ def vote(
     try:
         with visit.access(review_id) as access:
             is_new = access.vote(ballot)
-    except (UnconfirmedError, NotFoundError):
+    except UnconfirmedError, NotFoundError:
         raise
     except UserError as error:
         return _paper(visit, review_id, key, place, _STATUSES.get(type(error), 400), refusal=str(error), typed=typed)

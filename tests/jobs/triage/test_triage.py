@@ -161,7 +161,7 @@ def test_a_grid_comes_from_toml_and_a_misspelt_key_is_named():
     ("algorithm", "peer"),
     [
         ("svm", LinearSVC(C=0.5, fit_intercept=False)),
-        ("logistic", LogisticRegression(C=0.5, fit_intercept=False)),
+        ("logistic", LogisticRegression(alpha=2, fit_intercept=False)),
         ("ridge", Ridge(alpha=1, fit_intercept=False)),
     ],
 )
