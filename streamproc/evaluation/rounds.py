@@ -1,6 +1,8 @@
 """Replays a review as it would have lived: in rounds, with each new model learning only from what had been sent."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from streamproc.evaluation.cuts import Ages
 from streamproc.evaluation.replay import STREAM_SAMPLE, Trial, model_for, scores_by
 from streamproc.events.model import ModelSettings, Outlook
 from streamproc.events.paper import Paper
+from streamproc.scoring.model import text_options
 from streamproc.scoring.training import Background
 
 ROUNDS = 6
@@ -80,10 +83,14 @@ class Backtest:
 def backtest(corpus: Corpus, trial: Trial, settings: ModelSettings, stream_name: str) -> Backtest:
     rows = corpus.sample(corpus.stream, STREAM_SAMPLE)
     stream, background = corpus.at(rows[trial.readable[rows]]), Background(trial.background)
-    lived = {
-        target: _live(trial, background, settings.model_copy(update={"recall_target": target}), stream)
-        for target in sorted({*TARGETS, settings.recall_target})
-    }
+    background.pool(text_options(settings))  # read once, before the threads that share it
+    targets = sorted({*TARGETS, settings.recall_target})
+
+    def live(target: float) -> Lived:
+        return _live(trial, background, settings.model_copy(update={"recall_target": target}), stream)
+
+    with ThreadPoolExecutor(os.process_cpu_count()) as threads:  # most of training runs outside the GIL
+        lived = dict(zip(targets, threads.map(live, targets), strict=True))
     return Backtest(lived[settings.recall_target], list(lived.values()), stream_name)
 
 
