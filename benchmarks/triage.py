@@ -39,7 +39,9 @@ def truth(records, groups):
 def train_baseline(records, groups):
     words = TfidfVectorizer(sublinear_tf=True, stop_words="english")
     vectors = words.fit_transform(texts(records))
-    fits = [LogisticRegression(alpha=0.1, class_weight="balanced").fit(vectors, own) for own in truth(records, groups).T]
+    fits = [
+        LogisticRegression(alpha=0.1, class_weight="balanced").fit(vectors, own) for own in truth(records, groups).T
+    ]
     return lambda new: words.transform(texts(new)) @ np.vstack([fit.coef_ for fit in fits]).T
 
 

@@ -56,8 +56,9 @@ def finish(examples: Examples, draft: Draft, settings: ModelSettings, calibratio
     corrected = max(
         curve.threshold(settings.recall_target), MOST_CORRECTED * uncorrected.threshold(settings.recall_target)
     )
-    worthwhile = curve.threshold(1 - TOLERATED_MISSES * (1 - curve.recall(lowest)))
-    threshold = max(corrected, worthwhile, float(lowest))
+    threshold = max(corrected, float(lowest))
+    if len(examples.includes) >= ENOUGH_INCLUDES:  # fewer cannot show that a lower threshold gains little
+        threshold = max(threshold, curve.threshold(1 - TOLERATED_MISSES * (1 - curve.recall(lowest))))
     if not examples.includes:
         threshold = max(threshold, QUESTION_LEVEL * formula.gain)
 
