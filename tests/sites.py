@@ -30,9 +30,9 @@ PATIENCE_SECONDS = 180
 _files = count()
 
 
-def eventually(condition):
+def eventually(condition, seconds=PATIENCE_SECONDS):
     """Wait for another process. Return the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.1)
@@ -66,8 +66,8 @@ class WorkerProcess:
     def wait_for_exit(self):
         return self.process.wait(PATIENCE_SECONDS)
 
-    def wait_until_ready(self):
-        eventually(lambda: self.get("/readyz") or self.process.poll() is not None)
+    def wait_until_ready(self, seconds=PATIENCE_SECONDS):
+        eventually(lambda: self.get("/readyz") or self.process.poll() is not None, seconds)
         assert self.process.poll() is None, self.log.read_text()
         return self
 
